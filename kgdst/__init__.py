@@ -1,0 +1,1 @@
+"""Graph-based dialog state tracking on Wikidata."""

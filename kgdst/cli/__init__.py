@@ -1,0 +1,45 @@
+"""The command line: a thin skin on the library. Commands import what they need when they run."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from kgdst.cli import cache, corpus, dialog, evaluate, induce, train
+from kgdst.errors import InputError, KgdstError
+from kgdst.settings import VERSION
+
+app = typer.Typer(
+    help="Show, train and teach graph-based dialog state tracking.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (dialog, train, evaluate, induce):
+    app.add_typer(module.commands)
+app.add_typer(corpus.commands, name="corpus", help="Download and check corpora.", no_args_is_help=True)
+app.add_typer(cache.commands, name="cache", help="Fill, inspect and carry the cache.", no_args_is_help=True)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kgdst {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="kgdst")
+    except KgdstError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,114 @@
+"""Ontology files, in DSTC4's style (`tagsets`) or WOZ's (`informable`)."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kgdst.dialog import ONLY_TOPIC, Ontology, Row
+from kgdst.errors import InputError
+from kgdst.files import parse_json, read_bytes
+from kgdst.settings import DATA
+
+MAX_VALUES = 200_000
+
+
+@cache
+def default_ontology() -> Ontology:
+    """The embedded, model-written Singapore ontology."""
+    return load_ontology(DATA / "singapore.json")
+
+
+def load_ontology(path: Path | str) -> Ontology:
+    return parse_ontology(parse_json(read_bytes(Path(path)), str(path)), str(path))
+
+
+def parse_ontology(document: Any, name: str) -> Ontology:
+    """Turn a JSON document into an ontology; `name` is the file to blame."""
+    if not isinstance(document, dict) or not {"tagsets", "informable"} & document.keys():
+        raise InputError(
+            f'{name}: this is not an ontology. Give a JSON object with "tagsets" (DSTC4) or "informable" (WOZ).'
+        )
+    tables = {
+        table: tuple(_row(row, f"{name}, knowledge table {table}") for row in _list(rows, f"{name}, {table}"))
+        for table, rows in _object(document.get("knowledge", {}), f'{name}, "knowledge"').items()
+    }
+    dstc4 = "tagsets" in document
+    if dstc4:
+        tagsets = _object(document["tagsets"], f'{name}, "tagsets"')
+    else:
+        slots = _object(document["informable"], f'{name}, "informable"')
+        # WOZ lists what can be asked for as a slot, but requests are not part of the goal.
+        tagsets = {ONLY_TOPIC: {slot: values for slot, values in slots.items() if slot != "request"}}
+    topics = {
+        topic: {
+            slot: tuple(dict.fromkeys(_values(entries, tables, f"{name}, slot {slot}")))
+            for slot, entries in _object(slots, f"{name}, topic {topic}").items()
+        }
+        for topic, slots in tagsets.items()
+    }
+    count = sum(len(values) for slots in topics.values() for values in slots.values())
+    if not count:
+        raise InputError(f"{name}: the ontology has no values. List at least one for a slot.")
+    if count > MAX_VALUES:
+        raise InputError(
+            f"{name}: the ontology has {count:,} values and the limit is {MAX_VALUES:,}. Trim it."
+        )
+    return Ontology(
+        topics,
+        tables,
+        several_values=bool(document.get("several_values", dstc4)),
+        both_speakers=bool(document.get("both_speakers", dstc4)),
+    )
+
+
+def ontology_document(ontology: Ontology) -> dict[str, Any]:
+    """The JSON document that `parse_ontology` reads back."""
+    return {
+        "tagsets": {
+            topic: {slot: list(values) for slot, values in slots.items()}
+            for topic, slots in ontology.topics.items()
+        },
+        "knowledge": {
+            table: [{column: list(cells) for column, cells in row.items()} for row in rows]
+            for table, rows in ontology.knowledge.items()
+        },
+        "several_values": ontology.several_values,
+        "both_speakers": ontology.both_speakers,
+    }
+
+
+def _values(entries: Any, tables: Mapping[str, tuple[Row, ...]], place: str) -> Iterator[str]:
+    for entry in _list(entries, place):
+        if not isinstance(entry, dict):
+            yield from _cells(entry, place)
+        elif str(entry.get("source")) in tables:
+            for row in tables[str(entry["source"])]:
+                yield from row.get(str(entry.get("slot")), ())
+        else:
+            raise InputError(
+                f'{place}: "knowledge" has no table {entry.get("source")}. Add it or mend the name.'
+            )
+
+
+def _row(row: Any, place: str) -> Row:
+    return {column: _cells(cell, place) for column, cell in _object(row, place).items()}
+
+
+def _cells(cell: Any, place: str) -> tuple[str, ...]:
+    cells = cell if isinstance(cell, list) else [cell]
+    if any(isinstance(item, dict | list) for item in cells):
+        raise InputError(f"{place}: a value holds a nested object. Write each value as text.")
+    return tuple(str(item) for item in cells if item is not None and str(item).strip())
+
+
+def _object(value: Any, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f'{place}: expected an object. Write it as {{"name": ...}}.')
+    return value
+
+
+def _list(value: Any, place: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f'{place}: expected a list. Write it as ["one", "another"].')
+    return value

@@ -1,0 +1,137 @@
+"""Turns, dialogs, frames, ontologies and corpora: plain frozen data."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from kgdst.errors import InputError
+
+Frame: TypeAlias = Mapping[str, tuple[str, ...]]
+"""The dialog state: each filled slot with its values."""
+
+Speaker: TypeAlias = Literal["user", "system"]
+
+DONTCARE = "dontcare"
+ONLY_TOPIC = "GOAL"  # the topic of an ontology that names none
+SPLITS = ("train", "dev", "test")
+MAX_TURN_LENGTH = 2000
+
+_SPEAKER_PREFIX = re.compile(r"\s*(?:(?P<system>system|guide)|user|tourist)\s*:\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One utterance, holding only what a tracker may see."""
+
+    text: str
+    speaker: Speaker = "user"
+    topic: str | None = None  # None leaves the topic to be found
+    begins: bool = False  # starts a sub-dialog, which empties the frame
+    hypotheses: tuple[tuple[str, float], ...] = ()  # ASR n-best with probabilities; `text` is the first
+
+    def __post_init__(self) -> None:
+        if len(self.text) > MAX_TURN_LENGTH:
+            raise InputError(
+                f"This turn has {len(self.text):,} characters and the limit is {MAX_TURN_LENGTH:,}. "
+                "Split it into shorter turns."
+            )
+
+    @classmethod
+    def parse(cls, line: str) -> "Turn":
+        """Read a typed line, which is the user's unless it names the other speaker.
+
+        >>> Turn.parse("Guide: Try the laksa.").speaker
+        'system'
+        """
+        prefix = _SPEAKER_PREFIX.match(line)
+        if prefix is None:
+            return cls(line.strip())
+        return cls(line[prefix.end() :].strip(), "system" if prefix["system"] else "user")
+
+
+@dataclass(frozen=True)
+class Label:
+    """The gold frame of a scored turn."""
+
+    frame: Frame
+    alternatives: bool = False  # a slot lists spellings of one value, and any of them is right
+
+    def against(self, predicted: Frame) -> Frame:
+        """The gold frame, in the prediction's spelling wherever that is an accepted one.
+
+        >>> Label({"time": ("5 pm", "17:00")}, alternatives=True).against({"time": ("17:00",)})
+        {'time': ('17:00',)}
+        """
+        if not self.alternatives:
+            return self.frame
+        return {
+            slot: (next((value for value in predicted.get(slot, ()) if value in spellings), spellings[0]),)
+            for slot, spellings in self.frame.items()
+        }
+
+
+@dataclass(frozen=True)
+class Dialog:
+    """Turns and, apart from them so that no tracker sees it, what they are scored against."""
+
+    id: str
+    turns: tuple[Turn, ...]
+    scored: tuple[bool, ...]  # per turn: whether a tracker owes a frame there
+    labels: tuple[Label | None, ...]  # per turn: None if not scored, or if the split is unlabelled
+
+
+Row: TypeAlias = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Ontology:
+    """What can be tracked. Compared by identity, so what is derived from one can be cached."""
+
+    topics: Mapping[str, Mapping[str, tuple[str, ...]]]  # topic -> slot -> values
+    knowledge: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)  # tables; NAME names a row
+    several_values: bool = False  # values add up in a slot, as in DSTC4, and do not replace each other
+    both_speakers: bool = False  # the frame holds what either speaker said, not only the user's goal
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    format: str
+    ontology: Ontology
+    splits: Mapping[str, tuple[Dialog, ...]]
+
+    def split(self, name: str) -> tuple[Dialog, ...]:
+        if not self.splits.get(name):
+            present = ", ".join(split for split, dialogs in self.splits.items() if dialogs)
+            raise InputError(f'{self.name} has no "{name}" split. Choose one of: {present}.')
+        return self.splits[name]
+
+
+def make_frame(pairs: Iterable[tuple[str, str]]) -> Frame:
+    """Gather (slot, value) pairs, keeping their order and dropping repeats."""
+    slots: dict[str, dict[str, None]] = {}
+    for slot, value in pairs:
+        slots.setdefault(slot, {})[value] = None
+    return {slot: tuple(values) for slot, values in slots.items()}
+
+
+def frame_pairs(frame: Frame) -> set[tuple[str, str]]:
+    return {(slot, value) for slot, values in frame.items() for value in values}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a long job has come. A `Report` may raise to cancel the job."""
+
+    stage: str
+    done: int
+    total: int
+    figures: Mapping[str, float] = field(default_factory=dict)  # such as an epoch's loss and dev scores
+
+
+Report: TypeAlias = Callable[[Progress], None]
+
+
+def silent(progress: Progress) -> None:
+    """The report that tells nobody."""

@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user."""
+
+
+class KgdstError(Exception):
+    """Shown as it is, with no traceback."""
+
+
+class InputError(KgdstError, ValueError):
+    """Bad input. The message names the file, the place and the mend."""
+
+
+class UnresolvedError(KgdstError):
+    """Wikidata could not be asked, so going on would give a wrong result."""
