@@ -1,0 +1,165 @@
+"""What the readers share: gathering turns into dialogs, dialogs into splits, and labels into an ontology."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.source import Source, nearest
+from kgdst.dialog import DONTCARE, ONLY_TOPIC, SPLITS, Dialog, Label, Ontology, Speaker, Turn
+from kgdst.errors import InputError
+from kgdst.files import parse_json
+
+Splits = Mapping[str, tuple[Dialog, ...]]
+Topics = Mapping[str, Mapping[str, Iterable[str]]]
+
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validate", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+SPEAKERS: dict[str, Speaker] = {
+    **dict.fromkeys(("user", "usr", "tourist", "customer", "client", "caller"), "user"),
+    **dict.fromkeys(("system", "sys", "guide", "agent", "assistant", "bot", "wizard"), "system"),
+}
+HELD_OUT_SHARE = 0.15
+
+
+class DialogBuilder:
+    """Gathers one dialog's turns, and adds the place to what a turn refuses."""
+
+    def __init__(self, dialog_id: str, file: str) -> None:
+        self.id, self._file = dialog_id, file
+        self._entries: list[tuple[Turn, bool, Label | None]] = []
+
+    def add(
+        self,
+        text: str,
+        speaker: Speaker,
+        label: Label | None = None,
+        *,
+        scored: bool,
+        topic: str | None = ONLY_TOPIC,
+        begins: bool = False,
+        hypotheses: tuple[tuple[str, float], ...] = (),
+    ) -> None:
+        try:
+            turn = Turn(text.strip(), speaker, topic, begins, hypotheses)
+        except InputError as error:
+            place = f"{self._file}, dialog {self.id}, turn {len(self._entries) + 1}"
+            raise InputError(f"{place}: {error}") from error
+        self._entries.append((turn, scored, label))
+
+    def add_system(self, text: str) -> None:
+        """An unscored system turn, unless the system said nothing."""
+        if text.strip():
+            self.add(text, "system", scored=False)
+
+    def build(self) -> Dialog:
+        if not self._entries:
+            raise InputError(f"{self._file}, dialog {self.id}: it has no turns. Add them or remove it.")
+        return Dialog(self.id, *zip(*self._entries, strict=True))
+
+
+def split_of(path: str) -> str | None:
+    """The split that a file's name or, failing that, its folder's name gives.
+
+    >>> split_of("woz_validate_en.json"), split_of("test/dialogues_001.json"), split_of("latest.csv")
+    ('dev', 'test', None)
+    """
+    for part in reversed(path.lower().split("/")[-2:]):
+        named = [SPLIT_NAMES[word] for word in re.findall("[a-z]+", part) if word in SPLIT_NAMES]
+        if named:
+            return named[-1]
+    return None
+
+
+def gather_splits(source: Source, parts: Sequence[tuple[str, str | None, Sequence[Dialog]]]) -> Splits:
+    """Join (file, split, dialogs) parts. If no part names its split, the seeded rule splits them."""
+    found: dict[str | None, dict[str, tuple[str, Dialog]]] = {}
+    for file, split, dialogs in parts:
+        known = found.setdefault(split, {})
+        for dialog in dialogs:
+            if dialog.id in known:
+                raise InputError(
+                    f"{source.place(file)}: dialog {dialog.id} is already in {known[dialog.id][0]}. "
+                    "Remove one copy, or give each dialog its own id."
+                )
+            known[dialog.id] = (file, dialog)
+    splits = {split: tuple(dialog for _, dialog in known.values()) for split, known in found.items() if known}
+    if not splits:
+        raise InputError(f"{source.name}: it holds no dialogs. Check that it is the right corpus.")
+    if None not in splits:
+        return {split: splits[split] for split in SPLITS if split in splits}
+    if len(splits) > 1:
+        file, dialog = next(iter(found[None].values()))
+        raise InputError(
+            f"{source.place(file)}: dialog {dialog.id} has no split, though others have one. "
+            "Give it train, dev or test."
+        )
+    return seeded_splits(splits[None])
+
+
+def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
+    """70% train, 15% dev and 15% test by a hash of the id, so that re-ordering the dialogs moves none."""
+
+    def rank(dialog: Dialog) -> bytes:
+        return hashlib.sha256(dialog.id.lstrip("0").lower().encode()).digest()  # spreadsheets turn 01 into 1
+
+    ids = [dialog.id for dialog in sorted(dialogs, key=rank)]
+    size = max(1, round(HELD_OUT_SHARE * len(ids))) if len(ids) >= len(SPLITS) else 0
+    held_out = dict.fromkeys(ids[:size], "dev") | dict.fromkeys(ids[size : 2 * size], "test")
+    splits = {name: tuple(d for d in dialogs if held_out.get(d.id, "train") == name) for name in SPLITS}
+    return {name: chosen for name, chosen in splits.items() if chosen}
+
+
+def find_ontology(source: Source, near: str, *preferred: str) -> Ontology | None:
+    """The corpus's own ontology file, if it has one."""
+    files = [] if source.single else source.named(*preferred) or source.named("*ontology*.json")
+    if not files:
+        return None
+    file = nearest(files, near)
+    return parse_ontology(parse_json(source.read(file), source.place(file)), source.place(file))
+
+
+def ontology_from_labels(splits: Splits, name: str, listed: Topics | None = None) -> Ontology:
+    """The `listed` values and those of the train labels. Dev and test labels would give answers away.
+
+    With nothing listed and no train split, there is only the other splits' labels to go by.
+    """
+    topics = {
+        topic: {slot: dict.fromkeys(values) for slot, values in slots.items()}
+        for topic, slots in (listed or {}).items()
+    }
+    everything = [] if listed else [dialog for dialogs in splits.values() for dialog in dialogs]
+    several_values = both_speakers = False
+    for dialog in splits.get("train", everything):
+        for turn, label in zip(dialog.turns, dialog.labels, strict=True):
+            if label is None:
+                continue
+            both_speakers |= turn.speaker == "system"
+            for slot, values in label.frame.items():
+                slots = topics.setdefault(turn.topic or ONLY_TOPIC, {})
+                slots.setdefault(slot, {}).update(dict.fromkeys(values))
+                several_values |= len(values) > 1 and not label.alternatives
+    if not topics:
+        raise InputError(
+            f"{name}: no training dialog has a state, so there is nothing to track. "
+            "Label some turns, or give an ontology."
+        )
+    tagsets = {
+        topic: {slot: list(values) for slot, values in slots.items()} for topic, slots in topics.items()
+    }
+    return parse_ontology(
+        {"tagsets": tagsets, "several_values": several_values, "both_speakers": both_speakers}, name
+    )
+
+
+def with_dontcare(ontology: Ontology) -> Ontology:
+    """The goal corpora allow `dontcare` in every slot, though their ontology files leave it out."""
+    topics = {
+        topic: {slot: tuple(dict.fromkeys((*values, DONTCARE))) for slot, values in slots.items()}
+        for topic, slots in ontology.topics.items()
+    }
+    return replace(ontology, topics=topics)

@@ -1,0 +1,176 @@
+"""A folder, a zip or one file, seen as a list of named files.
+
+Readers can open only what is on the list, so nothing in a corpus can point them outside it.
+"""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+import msgspec
+
+from kgdst.errors import InputError
+from kgdst.files import decode, parse_json, read_bytes
+
+MAX_FILES = 100_000
+MAX_FILE_BYTES = 200_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
+
+# zipfile lets each decompressor's own error through.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
+
+Shape = TypeVar("Shape")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # what messages call it
+    files: tuple[str, ...]  # sorted paths inside it, with forward slashes
+    read: Callable[[str], bytes]
+    single: bool = False  # one file, not a folder or a zip
+
+    def place(self, file: str) -> str:
+        return self.name if self.single else f"{self.name}/{file}"
+
+    def named(self, *patterns: str) -> list[str]:
+        """The files whose name fits one of the patterns, in any letter case."""
+        return [
+            file
+            for file in self.files
+            if any(fnmatchcase(file.rpartition("/")[2].lower(), pattern) for pattern in patterns)
+        ]
+
+    def load(self, file: str, shape: type[Shape]) -> Shape:
+        return parse_as(self.read(file), shape, self.place(file))
+
+
+def parse_as(data: bytes, shape: type[Shape], name: str) -> Shape:
+    """Read JSON straight into `shape`, skipping the fields that it does not name."""
+    try:
+        try:
+            return msgspec.json.decode(decode(data, name), type=shape)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, RecursionError):
+            return msgspec.convert(parse_json(data, name), shape)  # slower, but it names the line
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"{name}: {error}. Mend the file or get a fresh copy.") from error
+
+
+def nearest(files: list[str], to: str) -> str:
+    """The file that shares the most folders with `to`.
+
+    >>> nearest(["a/config/x.json", "b/config/x.json"], to="b/data/log.json")
+    'b/config/x.json'
+    """
+    parts = PurePosixPath(to).parts
+    return max(files, key=lambda file: len(os.path.commonprefix([PurePosixPath(file).parts, parts])))
+
+
+@contextmanager
+def open_source(path: Path, name: str) -> Iterator[Source]:
+    if path.is_dir():
+        files = tuple(sorted(_walk(path, name)))
+        yield Source(name, files, lambda file: read_limited(path / file, f"{name}/{file}"))
+    elif _is_zip(path):
+        with _zip_errors(name):
+            archive = zipfile.ZipFile(path)
+        with archive:
+            yield _zip_source(archive, name)
+    else:
+        data = read_limited(path, name)
+        yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True)
+
+
+def read_limited(path: Path, name: str) -> bytes:
+    if path.is_file():
+        _check_size(path.stat().st_size, name)
+    return read_bytes(path)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{name}: the file holds {size / 1e6:,.0f} MB and the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB. "
+            "Split it into several files."
+        )
+
+
+def _check_count(count: int, name: str) -> None:
+    if count > MAX_FILES:
+        raise InputError(
+            f"{name}: it holds more than {MAX_FILES:,} files. Give only the corpus's own folder."
+        )
+
+
+def _is_hidden(part: str) -> bool:
+    return part.startswith((".", "~$")) or part == "__MACOSX"
+
+
+def _walk(root: Path, name: str) -> Iterator[str]:
+    seen, count = set(), 0
+    for folder, folders, files in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:  # a link that leads back up
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(part for part in folders if not _is_hidden(part))
+        count += len(files) + 1
+        _check_count(count, name)
+        inside = Path(folder).relative_to(root)
+        yield from ((inside / file).as_posix() for file in files if not _is_hidden(file))
+
+
+def _is_zip(path: Path) -> bool:
+    """By its first bytes, so that a zip that lost its end is still reported as a zip."""
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"}
+
+
+@contextmanager
+def _zip_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _ZIP_ERRORS as error:
+        raise InputError(
+            f"{name}: the zip is damaged or cut short ({error}). Copy or zip it again."
+        ) from error
+
+
+def _zip_source(archive: zipfile.ZipFile, name: str) -> Source:
+    _check_count(len(archive.infolist()), name)
+    members = {}
+    for member in archive.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/"))
+        if not member.filename.endswith(("/", "\\")) and not any(map(_is_hidden, path.parts)):
+            members[str(path).lstrip("/")] = member
+    if {"[Content_Types].xml", "content.xml"} & members.keys():
+        raise InputError(f"{name}: this is a workbook or an office document. Save the table as CSV UTF-8.")
+    size = sum(member.file_size for member in members.values())
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name}: the zip unpacks to {size / 1e6:,.0f} MB and the limit is "
+            f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Zip only the dialogs, or give the unpacked folder."
+        )
+
+    def read(file: str) -> bytes:
+        member, place = members[file], f"{name}/{file}"
+        _check_size(member.file_size, place)
+        if member.flag_bits & 1:
+            raise InputError(f"{name}: the zip has a password. Unpack it, then give the folder.")
+        if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            # Only for these two does zipfile stop unpacking at the size that it is asked for.
+            raise InputError(f"{place}: unusual compression. Zip it again with the default method, deflate.")
+        with _zip_errors(place), archive.open(member) as stream:
+            return stream.read(member.file_size + 1)
+
+    return Source(name, tuple(sorted(members)), read)
