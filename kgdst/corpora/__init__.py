@@ -2,31 +2,48 @@
 
 from pathlib import Path
 
-from kgdst.corpora import dstc2, dstc4, schema_guided, woz
-from kgdst.corpora.assembly import Splits
+from kgdst.corpora.download import DOWNLOADS, corpus_folder, download_corpus
 from kgdst.corpora.ontology import default_ontology
-from kgdst.corpora.source import Source, open_source
+from kgdst.corpora.recognition import read_corpus
+from kgdst.corpora.source import open_source
+from kgdst.corpora.statistics import corpus_statistics
+from kgdst.corpora.table import read_table, table_template, write_table
+from kgdst.corpora.text import read_utterances
 from kgdst.dialog import Corpus, Ontology
 from kgdst.errors import InputError
-from kgdst.settings import DATA, Settings
+from kgdst.settings import DATA
+
+__all__ = [
+    "DOWNLOADS",
+    "corpus_folder",
+    "corpus_statistics",
+    "download_corpus",
+    "load_corpus",
+    "read_table",
+    "read_utterances",
+    "table_template",
+    "write_table",
+]
 
 
-def load_corpus(source: str | Path, *, transcripts: bool = False) -> Corpus:
+def load_corpus(
+    source: str | Path,
+    *,
+    transcripts: bool = False,
+    ontology: Ontology | None = None,
+    name: str | None = None,
+) -> Corpus:
+    """Read a folder, a zip or a file, or a corpus by name: sample, woz or multiwoz. A `Path` is never a name.
+
+    `transcripts` takes DSTC2's transcripts in place of the recogniser's n-best lists. `ontology` replaces
+    the corpus's own. `name` is what to call it in messages, such as the name that an upload had.
+    """
+    path = Path(source).expanduser()
     if source == "sample":
-        with open_source(DATA / "sample", "sample") as files:
-            return Corpus("sample", "dstc4", *dstc4.read(files, default_ontology()))
-    path = Settings.from_env().home / "corpora" / source if source in ("woz", "multiwoz") else Path(source)
-    with open_source(path, str(source)) as files:
-        return Corpus(path.name, *_read(files, transcripts))
-
-
-def _read(source: Source, transcripts: bool) -> tuple[str, Ontology, Splits]:
-    if logs := source.named("log.json"):
-        if b'"utterances"' in source.read(logs[0]):
-            return "dstc4", *dstc4.read(source)
-        return "dstc2", *dstc2.read(source, transcripts)
-    if files := source.named("woz_*.json"):
-        return "woz", *woz.read(source, files)
-    if files := source.named("dialogues_*.json"):
-        return schema_guided.read(source, files)
-    raise InputError(f"{source.name}: no corpus found.")
+        path, ontology = DATA / "sample", ontology or default_ontology()
+    elif source in DOWNLOADS and corpus_folder(str(source)).is_dir():
+        path = corpus_folder(str(source))
+    elif source in DOWNLOADS and not path.exists():
+        raise InputError(f"{source} has not been downloaded. Run `kgdst corpus get {source}`.")
+    with open_source(path, name or str(source).rstrip("/")) as files:
+        return Corpus(name or path.resolve().name, *read_corpus(files, transcripts, ontology))

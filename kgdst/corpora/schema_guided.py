@@ -52,14 +52,26 @@ class _Dialog(Struct):
     turns: list[_Turn]
 
 
-def read(source: Source, files: list[str]) -> tuple[str, Ontology, Splits]:
+def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[str, Ontology, Splits]:
     """The format's name, `multiwoz` or `sgd`, with the ontology and the splits."""
-    files = source.named("dialogues_*.json") or files
     parts = [
         (file, split_of(file), [_dialog(raw, source.place(file)) for raw in source.load(file, list[_Dialog])])
         for file in files
     ]
     splits = gather_splits(source, parts)
+    if ontology is None:
+        listed = _schema_values(source)
+        ontology = ontology_from_labels(splits, source.name, {ONLY_TOPIC: listed} if listed else None)
+    # SGD numbers its services, as in Hotels_2.
+    services = (slot.partition("-")[0] for slots in ontology.topics.values() for slot in slots)
+    return (
+        "sgd" if any(name[-1:].isdigit() for name in services) else "multiwoz",
+        with_dontcare(ontology),
+        splits,
+    )
+
+
+def _schema_values(source: Source) -> dict[str, list[str]]:
     listed: dict[str, list[str]] = {}
     for file in source.named("schema.json"):
         for service in source.load(file, list[_Service]):
@@ -69,10 +81,7 @@ def read(source: Source, files: list[str]) -> tuple[str, Ontology, Splits]:
                 if slot.name in goals:
                     name = _slot_name(service.service_name, slot.name)
                     listed.setdefault(name, []).extend(slot.possible_values)
-    ontology = ontology_from_labels(splits, source.name, {ONLY_TOPIC: listed} if listed else None)
-    # SGD numbers its services, as in Hotels_2.
-    numbered = any(slot.partition("-")[0][-1:].isdigit() for slot in ontology.topics[ONLY_TOPIC])
-    return "sgd" if numbered else "multiwoz", with_dontcare(ontology), splits
+    return listed
 
 
 def _slot_name(service: str, slot: str) -> str:

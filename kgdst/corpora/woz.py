@@ -14,6 +14,9 @@ from kgdst.corpora.assembly import (
 from kgdst.corpora.source import Source
 from kgdst.dialog import Dialog, Label, Ontology, make_frame
 
+# Upstream keeps German and Italian translations in the same folder.
+FILES = ("woz_train_en.json", "woz_validate_en.json", "woz_test_en.json")
+
 
 class _Act(Struct):
     act: str
@@ -31,16 +34,13 @@ class _Dialog(Struct):
     dialogue: list[_Exchange]
 
 
-def read(source: Source, files: list[str]) -> tuple[Ontology, Splits]:
-    # Upstream keeps German and Italian translations in the same folder.
-    english = source.named("woz_train_en.json", "woz_validate_en.json", "woz_test_en.json")
-    files = english or files
+def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
     parts = [
         (file, split_of(file), [_dialog(raw, source.place(file)) for raw in source.load(file, list[_Dialog])])
         for file in files
     ]
     splits = gather_splits(source, parts)
-    ontology = find_ontology(source, files[0], "ontology_dstc2_en.json")
+    ontology = ontology or find_ontology(source, files[0], "ontology_dstc2_en.json")
     return with_dontcare(ontology or ontology_from_labels(splits, source.name)), splits
 
 

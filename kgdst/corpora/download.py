@@ -1,0 +1,123 @@
+"""Fetching the open corpora from their pinned upstream commits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from kgdst.dialog import Progress, Report, silent
+from kgdst.errors import InputError, KgdstError
+from kgdst.files import replacing
+from kgdst.settings import Settings
+
+TIMEOUT_SECONDS = 30
+_HOST = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class Download:
+    credit: str
+    base_url: str
+    files: Mapping[str, str | None]  # path under the base URL -> its SHA-256, where we know it
+
+
+DOWNLOADS = {
+    "woz": Download(
+        "WOZ 2.0 (Wen et al. 2017; Mrkšić et al. 2017), Apache-2.0",
+        f"{_HOST}/nmrksic/neural-belief-tracker/63b5933d867fd9dacc2bfadcc5f6be3a3ef8ee77",
+        {
+            "ontologies/ontology_dstc2_en.json": "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae",
+            "data/woz/woz_train_en.json": "7cd9e971553e5f3e80bb0c93164bf4c619c7f49f45d636a0512474cdeb074485",
+            "data/woz/woz_validate_en.json": "ae1ea9067fd05c0179d349f140b38de1b2db587d5bfcb4f99ef0d77474ab00ad",
+            "data/woz/woz_test_en.json": "3673e433b21a6b0d74e9144bd059e64b29bc3e1c5dc0e18654a98ec597c0d72c",
+        },
+    ),
+    "multiwoz": Download(
+        "MultiWOZ 2.2 (Budzianowski et al. 2018; Zang et al. 2020), MIT",
+        f"{_HOST}/budzianowski/multiwoz/fe0c8e65cfcd8462bd33c86e35f21addc84ca82b/data/MultiWOZ_2.2",
+        {"schema.json": None}
+        | {
+            f"{split}/dialogues_{number:03}.json": None
+            for split, count in (("train", 17), ("dev", 2), ("test", 2))
+            for number in range(1, count + 1)
+        },
+    ),
+}
+
+
+def corpus_folder(name: str) -> Path:
+    """Where a downloaded corpus is kept. The folder exists only once the corpus is whole."""
+    return Settings.from_env().home / "corpora" / name
+
+
+def download_corpus(name: str, *, report: Report = silent, base_url: str | None = None) -> Path:
+    """Fetch what is not here yet, and return the corpus's folder. `base_url` names a mirror."""
+    if name not in DOWNLOADS:
+        raise InputError(f'There is no download named "{name}". Choose one of: {", ".join(DOWNLOADS)}.')
+    download, folder = DOWNLOADS[name], corpus_folder(name)
+    base_url = (base_url or download.base_url).rstrip("/")
+    staging = folder if folder.is_dir() else folder.with_name(f".{name}.partial")
+    for done, (file, checksum) in enumerate(download.files.items()):
+        progress = _FileProgress(report, Progress(f"Downloading {name}", done, len(download.files)))
+        progress.update(0)
+        if not _is_whole(staging / file, checksum):
+            _fetch(f"{base_url}/{file}", staging / file, checksum, progress)
+    try:
+        staging.replace(folder)
+    except OSError as error:
+        if not folder.is_dir():  # else another download of it finished first
+            raise KgdstError(f"{folder} could not be made: {error.strerror}. Move what is there.") from error
+    report(Progress(f"Downloading {name}", len(download.files), len(download.files)))
+    return folder
+
+
+class _FileProgress:
+    """What pooch takes for a progress bar. Reporting within a file also lets a cancel act at once."""
+
+    def __init__(self, report: Report, step: Progress) -> None:
+        self._report, self._step, self._bytes, self._reported = report, step, 0, -1
+        self.total = 0
+
+    def update(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes >> 18 != self._reported:
+            self._reported = self._bytes >> 18
+            self._report(
+                Progress(self._step.stage, self._step.done, self._step.total, {"MB": self._bytes / 1e6})
+            )
+
+    def reset(self) -> None:
+        self._bytes = 0
+
+    def close(self) -> None:
+        pass
+
+
+def _fetch(url: str, path: Path, checksum: str | None, progress: _FileProgress) -> None:
+    import pooch
+    from requests import RequestException
+
+    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
+    mend = "Check the connection and try again; the files already fetched are kept."
+    with replacing(path) as scratch:
+        try:
+            downloader(url, str(scratch), None)
+        except RequestException as error:
+            cause = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
+            raise KgdstError(f"{url} could not be fetched ({cause}). {mend}") from error
+        if not _is_whole(scratch, checksum):
+            fault = "its checksum is wrong" if checksum else "it is not whole JSON"
+            raise KgdstError(f"{url} is not the file that was expected: {fault}. {mend}")
+
+
+def _is_whole(path: Path, checksum: str | None) -> bool:
+    import pooch
+
+    try:
+        if checksum:
+            return bool(pooch.file_hash(str(path)) == checksum)
+        msgspec.json.decode(path.read_bytes(), type=list[msgspec.Raw])
+    except (OSError, msgspec.DecodeError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,52 @@
+"""Telling a corpus's format from its content, and handing it to that format's reader."""
+
+from dataclasses import replace
+
+from kgdst.corpora import dstc2, dstc4, schema_guided, table, woz
+from kgdst.corpora.assembly import Splits
+from kgdst.corpora.source import Source
+from kgdst.dialog import Ontology
+from kgdst.errors import InputError
+from kgdst.files import parse_json
+
+_TABLES = ("*.csv", "*.tsv")
+_PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"Rar!")
+_JSON_FILES_TRIED = 100
+_MEND = "Give a DSTC4, DSTC2, WOZ, MultiWOZ or SGD folder or zip, or a CSV table of dialogs."
+
+
+def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
+    """The format's name, the ontology and the splits."""
+    if source.single:
+        data = source.read(source.files[0])
+        if data.startswith(_PACKED) or data[257:263] == b"ustar\0":
+            raise InputError(f"{source.name}: this archive is not a zip. Unpack it, then give the folder.")
+        if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"[", b"{")) or source.named(*_TABLES):
+            return "table", *table.read(source, source.files, ontology)
+    elif logs := source.named("log.json"):
+        if b'"asr-hyps"' in source.read(logs[0]) or source.named("ontology_dstc2.json"):
+            return "dstc2", *dstc2.read(source, transcripts, ontology)
+        return "dstc4", *dstc4.read(source, ontology)
+
+    files = list(source.files) if source.single else source.named("*.json")
+    if found := _holding(source, files, "dialogue_idx", woz.FILES):
+        return "woz", *woz.read(source, found, ontology)
+    if found := _holding(source, files, "dialogue_id", ("dialogues_*.json",)):
+        return schema_guided.read(source, found, ontology)
+    if source.single:
+        parse_json(source.read(files[0]), source.name)  # if it is damaged, say where
+        raise InputError(f"{source.name}: this JSON file is not a corpus by itself. {_MEND}")
+    if tables := source.named(*_TABLES):
+        return "table", *table.read(source, tables, ontology)
+    if packed := source.named("*.zip", "*.xz", "*.gz"):
+        raise InputError(f"{source.place(packed[0])}: this is still packed. Unpack it, then try again.")
+    raise InputError(f"{source.name}: there is no corpus in it. {_MEND}")
+
+
+def _holding(source: Source, files: list[str], key: str, usual_names: tuple[str, ...]) -> list[str]:
+    """The files of dialogs that have this key. Upstream's names are trusted, so a damaged file is reported."""
+    if named := replace(source, files=tuple(files)).named(*usual_names):
+        return named
+    if len(files) > _JSON_FILES_TRIED:
+        return []
+    return [file for file in files if f'"{key}"'.encode() in source.read(file)]

@@ -1,0 +1,28 @@
+"""Plain text, one utterance a line, for slot induction."""
+
+from pathlib import Path
+
+from kgdst.corpora.source import read_limited
+from kgdst.dialog import Turn
+from kgdst.errors import InputError
+from kgdst.files import decode
+
+
+def read_utterances(path: Path | str) -> tuple[Turn, ...]:
+    return parse_utterances(read_limited(Path(path), str(path)), str(path))
+
+
+def parse_utterances(data: bytes, name: str) -> tuple[Turn, ...]:
+    """Each line is the user's turn unless it starts with `system:` or `guide:`. Empty lines are skipped."""
+    text = decode(data, name)
+    if "\0" in text:
+        raise InputError(f"{name}: this is not UTF-8 text. Save the file as UTF-8.")
+    turns = []
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            turns.append(Turn.parse(line))
+        except InputError as error:
+            raise InputError(f"{name}, line {number}: {error}") from error
+    if not any(turn.text for turn in turns):
+        raise InputError(f"{name}: it holds no utterances. Write one on each line.")
+    return tuple(turn for turn in turns if turn.text)
