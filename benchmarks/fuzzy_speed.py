@@ -32,7 +32,7 @@ def main(folder: str, utterances: str | None = None) -> None:
     tracker = fuzzy.build(ontology)
 
     def loop(turn: Turn) -> list[tuple[str, str]]:
-        """The official script's loop, but with rapidfuzz's compiled ratio, which is far quicker than its own."""
+        """The official script's loop, with rapidfuzz's ratio, which is far quicker than its own."""
         text, slots = turn.text.replace("Singapore", ""), ontology.topics[str(turn.topic)]
         return [
             (slot, value) for slot in slots for value in slots[slot] if fuzz.partial_ratio(value, text) > 80

@@ -27,9 +27,13 @@ DOWNLOADS = {
         "WOZ 2.0 (Wen et al. 2017; Mrkšić et al. 2017), Apache-2.0",
         f"{_HOST}/nmrksic/neural-belief-tracker/63b5933d867fd9dacc2bfadcc5f6be3a3ef8ee77",
         {
-            "ontologies/ontology_dstc2_en.json": "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae",
+            "ontologies/ontology_dstc2_en.json": (
+                "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae"
+            ),
             "data/woz/woz_train_en.json": "7cd9e971553e5f3e80bb0c93164bf4c619c7f49f45d636a0512474cdeb074485",
-            "data/woz/woz_validate_en.json": "ae1ea9067fd05c0179d349f140b38de1b2db587d5bfcb4f99ef0d77474ab00ad",
+            "data/woz/woz_validate_en.json": (
+                "ae1ea9067fd05c0179d349f140b38de1b2db587d5bfcb4f99ef0d77474ab00ad"
+            ),
             "data/woz/woz_test_en.json": "3673e433b21a6b0d74e9144bd059e64b29bc3e1c5dc0e18654a98ec597c0d72c",
         },
     ),

@@ -44,7 +44,7 @@ def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) ->
 
 
 def _holding(source: Source, files: list[str], key: str, usual_names: tuple[str, ...]) -> list[str]:
-    """The files of dialogs that have this key. Upstream's names are trusted, so a damaged file is reported."""
+    """The files of dialogs that have this key. A usual name is enough, so damage is reported."""
     if named := replace(source, files=tuple(files)).named(*usual_names):
         return named
     if len(files) > _JSON_FILES_TRIED:

@@ -18,7 +18,7 @@ from kgdst.dialog import ONLY_TOPIC, Dialog, Frame, Label, Ontology
 
 class _Slot(Struct):
     name: str
-    possible_values: list[str] = []  # noqa: RUF012 (msgspec copies an empty default)
+    possible_values: list[str] = []
 
 
 class _Intent(Struct):

@@ -4,6 +4,7 @@ Readers can open only what is on the list, so nothing in a corpus can point them
 """
 
 import os
+import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -69,8 +70,7 @@ def nearest(files: list[str], to: str) -> str:
     >>> nearest(["a/config/x.json", "b/config/x.json"], to="b/data/log.json")
     'b/config/x.json'
     """
-    parts = PurePosixPath(to).parts
-    return max(files, key=lambda file: len(os.path.commonprefix([PurePosixPath(file).parts, parts])))
+    return max(files, key=lambda file: len(posixpath.commonpath([file, to])))
 
 
 @contextmanager

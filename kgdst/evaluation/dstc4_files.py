@@ -73,9 +73,7 @@ def parse_track(data: bytes, name: str, dialogs: Sequence[Dialog]) -> Track:
             raise InputError(f"{name}: session {dialog.id} is missing. {mend}")
         utterances, place = sessions[dialog.id].utterances, f"{name}, session {dialog.id}"
         if len(utterances) != len(dialog.turns):
-            raise InputError(
-                f"{place}: it has {len(utterances)} utterances, but the dialog has {len(dialog.turns)}. {mend}"
-            )
+            raise InputError(f"{place}: it has {len(utterances)} utterances, not {len(dialog.turns)}. {mend}")
         utterances.sort(key=lambda utterance: utterance.utter_index)
         for utterance, scored in zip(utterances, dialog.scored, strict=True):
             if scored and utterance.frame_label is None:

@@ -78,6 +78,7 @@ def _check_fit(known: Ontology, corpus: Corpus) -> None:
     )
     if set(ours).isdisjoint(theirs):
         raise InputError(
-            f"The model knows none of the slots of {corpus.name}: it has {', '.join(ours[:3])}, and the corpus "
-            f"has {', '.join(theirs[:3])}. Train a model on this corpus, or choose the one it was trained on."
+            f"The model knows none of the slots of {corpus.name}: it has {', '.join(ours[:3])}, "
+            f"and the corpus has {', '.join(theirs[:3])}. "
+            "Train a model on this corpus, or choose the corpus that it was trained on."
         )

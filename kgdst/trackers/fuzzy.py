@@ -6,102 +6,21 @@ ignores letter case, matches whole words, and lets the turn's best match replace
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz import fuzz, process, utils
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz import fuzz, utils
 
 from kgdst.dialog import Ontology, Turn
 from kgdst.trackers.base import Belief, Evidence
+from kgdst.trackers.fuzzy_match import Match, Matcher
 
 if TYPE_CHECKING:
     from kgdst.knowledge.dialog_graph import DialogGraph
 
-_BUCKETS = 1021  # letter pairs are hashed; a collision only lets one more value through the sieve
-_GROUP_SIZE = 400
-
-
-class Match(NamedTuple):
-    ratio: int  # 0 to 100
-    words: str  # the stretch of the text that matched
-
-
-def partial_ratio(value: str, text: str) -> Match:
-    """The partial ratio of fuzzywuzzy, which the official script calls.
-
-    It tries only the stretches that an alignment suggests, so it can fall below rapidfuzz's.
-
-    >>> partial_ratio("Chinatown", "we like China town")
-    Match(ratio=89, words='China tow')
-    """
-    short, long = (value, text) if len(value) <= len(text) else (text, value)
-    starts = (max(0, block.b - block.a) for block in Levenshtein.editops(short, long).as_matching_blocks())
-    stretches = [long[start : start + len(short)] for start in starts]
-    best = max(stretches, key=lambda stretch: Indel.normalized_similarity(short, stretch))
-    ratio = round(100 * Indel.normalized_similarity(short, best)) if short else 0
-    return Match(ratio, best if long is text else text)
-
-
-class Matcher:
-    """Finds every value whose partial ratio passes, without comparing the text with each of them.
-
-    A near spelling shares many adjacent letter pairs with one value-sized stretch of the text. Counting
-    those for all values at once sieves out most, and never one that would have passed.
-    """
-
-    def __init__(self, values: Iterable[str]) -> None:
-        self._values = sorted(set(values), key=lambda value: (len(value), value))
-        self._lengths = np.array([len(value) for value in self._values], dtype=np.intp)
-        self._has_pair = np.zeros((_BUCKETS, len(self._values)), dtype=np.uint8)
-        for column, value in enumerate(self._values):
-            self._has_pair[_pairs(value), column] = 1
-
-    def search(self, text: str, above: int) -> dict[str, Match]:
-        likely = [self._values[column] for column in self._sieve(text, above)]
-        # rapidfuzz's ratio is never lower and much quicker, so it goes first.
-        close = process.extract(text, likely, scorer=fuzz.partial_ratio, score_cutoff=above, limit=None)
-        matches = {value: partial_ratio(value, text) for value, _, _ in close}
-        return {value: match for value, match in matches.items() if match.ratio > above}
-
-    def _sieve(self, text: str, above: int) -> Iterator[int]:
-        pairs = _pairs(text)
-        for start in range(0, len(self._values), _GROUP_SIZE):
-            group = slice(start, start + _GROUP_SIZE)
-            lengths = np.minimum(self._lengths[group], len(text))
-            width = max(int(lengths[-1]) - 1, 0)  # the pairs in a stretch as long as the longest value
-            running = np.zeros((len(pairs) + 1, len(lengths)), dtype=np.int16)
-            running[1:] = self._has_pair[pairs, group]
-            np.cumsum(running, axis=0, out=running)
-            shared = (running[width:] - running[: len(running) - width]).max(axis=0)
-            yield from (start + np.flatnonzero(shared >= _pairs_needed(above, width + 1)[lengths])).tolist()
-
-
-def _pairs(text: str) -> NDArray[np.intp]:
-    letters = np.fromiter(map(ord, text), dtype=np.intp, count=len(text))
-    return (letters[:-1] * 89 + letters[1:]) % _BUCKETS
-
-
-@lru_cache(maxsize=1024)
-def _pairs_needed(above: int, longest: int) -> NDArray[np.intp]:
-    """For each length, the fewest letter pairs that a string shares with a stretch that it matches.
-
-    If they have `common` letters in order, these make `common - 1` pairs, and each letter left over on
-    either side parts at most one. A stretch is shorter than the string only at the text's end.
-    """
-
-    def needed(length: int) -> Iterator[int]:
-        for stretch in range(length + 1):
-            common = math.ceil((above + 0.49) * (length + stretch) / 200)
-            if common <= stretch:
-                yield common - 1 - (length - common) - (stretch - common)
-
-    return np.array([min(needed(length), default=length) for length in range(longest + 1)], dtype=np.intp)
+OFFICIAL_THRESHOLD = 0.8
+GOAL_THRESHOLD = 0.85  # best on WOZ's dev split; at 0.8, "west" passes for "east"
 
 
 class _Topic:
@@ -178,4 +97,4 @@ class _Session:
 def build(ontology: Ontology) -> FuzzyTracker:
     official = ontology.several_values and ontology.both_speakers
     topics = {topic: _Topic(slots, official) for topic, slots in ontology.topics.items()}
-    return FuzzyTracker(ontology, topics, threshold=0.8)
+    return FuzzyTracker(ontology, topics, OFFICIAL_THRESHOLD if official else GOAL_THRESHOLD)
