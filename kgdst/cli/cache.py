@@ -1,3 +1,96 @@
+"""`kgdst cache ...`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
+from kgdst.errors import KgdstError
+from kgdst.settings import Settings
+
+if TYPE_CHECKING:
+    from kgdst.knowledge.cache import Cache
+
 commands = typer.Typer()
+
+
+@commands.command()
+def warm(
+    corpus: CorpusArgument,
+    preset: Annotated[list[str] | None, typer.Option(help="default or paper. Default: both.")] = None,
+) -> None:
+    """Look up all of a corpus's words. A stopped run goes on where it was."""
+    from kgdst.corpora import load_corpus
+    from kgdst.knowledge import warming
+    from kgdst.knowledge.presets import PRESETS
+    from kgdst.knowledge.source import Knowledge
+
+    loaded, knowledge = load_corpus(corpus), Knowledge.from_env(strict=True)
+    dialogs = [dialog for split in loaded.splits.values() for dialog in split]
+    before, unresolved = knowledge.service.requests, set()
+    with progress_bar() as report:
+        for name in preset or PRESETS:
+            unresolved |= warming.warm(knowledge, loaded.ontology, dialogs, name, report)
+    if unresolved:
+        raise KgdstError(
+            f"{len(unresolved):,} words are not cached, and KGDST_OFFLINE is set. Unset it to fetch them."
+        )
+    print(f"The cache covers {loaded.name}. That took {knowledge.service.requests - before} requests.")
+
+
+@commands.command()
+def stats(as_json: JsonOption = False) -> None:
+    """Show what is cached, from where and since when."""
+    figures = _cache().statistics()
+    if as_json:
+        print(json.dumps(figures))
+        return
+    print(f"{figures['file']}: {figures['entries']:,} entries, {figures['bytes'] / 1e6:.1f} MB")
+    for row in figures["sources"]:
+        print("{source}  {kind}: {keys:,} asked, {found:,} found, {oldest} to {newest} UTC".format(**row))
+
+
+@commands.command()
+def export(file: Path) -> None:
+    """Write the cache to one file, to carry to another machine."""
+    print(f"Wrote {_cache().export(file):,} entries to {file}.")
+
+
+@commands.command("import")
+def import_(file: Path) -> None:
+    """Add an exported file to the cache."""
+    print(f"Read {_cache().merge(file):,} entries from {file}.")
+
+
+@commands.command()
+def clear() -> None:
+    """Forget all that was fetched. Corpora, models and runs stay."""
+    if damaged := _cache().clear():
+        notice(f"The damaged file is kept as {damaged}.")
+    print("The cache is empty.")
+
+
+@commands.command()
+def check() -> None:
+    """Ask the endpoint a few questions with known answers, bypassing the cache."""
+    from kgdst.knowledge.checkup import check_service
+    from kgdst.knowledge.source import Knowledge
+
+    failed = 0
+    for finding in check_service(Knowledge.from_env()):
+        print(
+            f"{'ok    ' if finding.passed else 'FAILED'} {finding.seconds:5.2f} s  {finding.text}", flush=True
+        )
+        failed += not finding.passed
+    if failed:
+        raise KgdstError(
+            "The endpoint did not pass. Check your network and KGDST_ENDPOINT; the cache still works."
+        )
+
+
+def _cache() -> "Cache":
+    from kgdst.knowledge.cache import Cache
+
+    return Cache(Settings.from_env().home)

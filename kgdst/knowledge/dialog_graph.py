@@ -1,0 +1,117 @@
+"""The subgraph of one sub-dialog, and the scores on it."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from kgdst.knowledge.graph import Edge, Graph, Node
+from kgdst.knowledge.linker import Linker, Reading
+from kgdst.knowledge.presets import Tuning
+from kgdst.propagation import Vector, remember, solve, system_matrix
+
+
+class Scores:
+    """Algorithm 1 and Equation 4 on a graph, after some turns. Each part is worked out when first asked for."""
+
+    def __init__(
+        self, graph: Graph, adjacency: sparse.csr_array, observed: list[list[str]], tuning: Tuning
+    ) -> None:
+        self.graph, self.adjacency, self.tuning = graph, adjacency, tuning
+        self.observed = observed  # node ids, a list a turn
+
+    @cached_property
+    def system(self) -> sparse.csr_array:
+        return system_matrix(self.adjacency, self.tuning.smoothing)
+
+    @cached_property
+    def y(self) -> Vector:
+        y = np.zeros(len(self.graph))
+        for said in self.observed:
+            y = remember(y, self._indicator(said), self.tuning.discount)
+        return y
+
+    @cached_property
+    def f(self) -> Vector:
+        return solve(self.system, self.y)
+
+    @cached_property
+    def latest(self) -> Vector:
+        """(nodes, k): the f that each of the last turn's k observations would give alone. f is linear in y."""
+        said = self.observed[-1]
+        units = np.zeros((len(self.graph), len(said)))
+        units[[self.graph.index[node] for node in said], np.arange(len(said))] = 1
+        return solve(self.system, units)
+
+    def ranking(self, top: int | None = None) -> list[tuple[Node, float, float]]:
+        """Nodes with their y and f, highest f first."""
+        order = np.argsort(-self.f, kind="stable")[:top]
+        return [(self.graph.nodes[i], float(self.y[i]), float(self.f[i])) for i in order]
+
+    def feeders(self, node: str) -> list[tuple[str, float]]:
+        """Each observed node's share of this node's f, largest first. One solve does, as I + λL is symmetric."""
+        shares = solve(self.system, self._indicator([node])) * self.y
+        return [(self.graph.nodes[i].id, float(shares[i])) for i in np.argsort(-shares) if shares[i] > 1e-9]
+
+    def path(self, observation: int, node: str) -> list[Edge]:
+        """The main way by which one of the last turn's observations reaches a node, in walking order."""
+        f, matrix, ends = self.latest[:, observation], self.adjacency, self.graph.ends()
+        here, edges = self.graph.index[node], []
+        while True:
+            row = slice(matrix.indptr[here], matrix.indptr[here + 1])
+            neighbours = matrix.indices[row]
+            inflow = matrix.data[row] * (f[neighbours] - f[here])
+            if inflow.max(initial=0) <= 0:  # nothing is higher, so this is the source
+                return edges[::-1]
+            there = int(neighbours[inflow.argmax()])
+            between = np.flatnonzero(((ends == here) | (ends == there)).all(axis=1))
+            edge = max((self.graph.edges[i] for i in between), key=lambda edge: edge.weight)
+            edges.append(edge._replace(source=self.graph.nodes[there].id, target=self.graph.nodes[here].id))
+            here = there
+
+    def _indicator(self, nodes: list[str]) -> Vector:
+        vector = np.zeros(len(self.graph))
+        vector[[self.graph.index[node] for node in nodes]] = 1
+        return vector
+
+
+class DialogGraph:
+    """The base graph and what each turn has added. Hearing a turn costs nothing until something is asked for."""
+
+    def __init__(self, linker: Linker, tuning: Tuning) -> None:
+        self.linker, self.tuning = linker, tuning
+        self._texts: list[str] = []
+        self._readings: list[Reading] = []
+        self._scores: Scores | None = None
+
+    def hear(self, text: str) -> None:
+        self._texts.append(text)
+
+    def restarted(self) -> "DialogGraph":
+        """A new sub-dialog's graph, which has heard only the last turn."""
+        graph = DialogGraph(self.linker, self.tuning)
+        graph._texts, graph._readings = self._texts[-1:], self._readings[len(self._texts) - 1 :]
+        return graph
+
+    @property
+    def readings(self) -> list[Reading]:
+        """One for each turn heard."""
+        self._readings += [self.linker.read(text) for text in self._texts[len(self._readings) :]]
+        return self._readings
+
+    @property
+    def scores(self) -> Scores:
+        """As of the last turn heard. Later turns leave the returned object as it is."""
+        before = self._scores
+        if before is None or len(before.observed) < len(self._texts):
+            graph = (before.graph if before else self.linker.graph).copy()
+            observed = before.observed[:] if before else []
+            for reading in self.readings[len(observed) :]:
+                for mention in reading.mentions:
+                    graph.add(*mention.patch)
+                observed.append([mention.node for mention in reading.mentions])
+            weighted = self.linker.preset.weighted
+            before = self._scores = Scores(
+                graph, graph.adjacency(weighted=weighted, damp_hubs=weighted), observed, self.tuning
+            )
+        return before

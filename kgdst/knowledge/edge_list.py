@@ -1,0 +1,84 @@
+"""A user's own graph: two labels a line, tab-separated, with an optional weight."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+
+from kgdst.errors import InputError
+from kgdst.knowledge.graph import Edge, Graph, Node
+from kgdst.knowledge.text import name_words
+
+MAX_EDGES = 1_000_000
+MAX_WEIGHT = 1e6
+
+
+def parse_edge_list(text: str, name: str, max_edges: int = MAX_EDGES) -> Graph:
+    """Labels that differ only in letter case are one node, whose id is its first spelling.
+
+    An edge that is listed twice, as when both directions are given, counts once.
+    """
+    if text.count("\n") > 2 * max_edges:
+        raise InputError(
+            f"{name} has more than {max_edges:,} edges, which is the limit. Use a smaller graph."
+        )
+    labels: dict[str, str] = {}
+    edges: dict[frozenset[str], Edge] = {}
+    for place, cells in _rows(text, name):
+        if len(cells) not in (2, 3) or not all(cells[:2]):
+            raise InputError(f"{place}: expected two labels and perhaps a weight. Put one tab between them.")
+        source, target = (labels.setdefault(label.casefold(), label) for label in cells[:2])
+        edge = Edge(source, "", target, _weight(cells[2], place) if cells[2:] else 1.0, "file")
+        if edges.setdefault(frozenset((source, target)), edge).weight != edge.weight:
+            raise InputError(f"{place}: this edge was already given another weight. Keep one of the two.")
+        if len(edges) > max_edges:
+            raise InputError(
+                f"{name} has more than {max_edges:,} edges, which is the limit. Use a smaller graph."
+            )
+    if not edges:
+        raise InputError(f"{name} has no edges. Write two labels a line, with a tab between them.")
+    return Graph((Node(label, label, ("file",)) for label in labels.values()), edges.values())
+
+
+class LabelFinder:
+    """Finds which of a graph's labels a turn says."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self._ids: dict[tuple[str, ...], list[str]] = {}
+        for node in nodes:
+            self._ids.setdefault(tuple(name_words(node.label)), []).append(node.id)
+        self._longest = max(map(len, self._ids))
+
+    def said(self, text: str) -> list[str]:
+        """Longest label first, so "island nation" does not also say "nation"."""
+        words, ids, start = tuple(name_words(text)), [], 0
+        while start < len(words):
+            lengths = range(min(self._longest, len(words) - start), 0, -1)
+            length = next((n for n in lengths if words[start : start + n] in self._ids), 1)
+            ids += self._ids.get(words[start : start + length], [])
+            start += length
+        return ids
+
+
+def _rows(text: str, name: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield f"{name}, line {reader.line_num}", cells
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}. Check its quotation marks.") from error
+
+
+def _weight(cell: str, place: str) -> float:
+    try:
+        weight = float(cell)
+    except ValueError:
+        weight = -1
+    if not 0 <= weight <= MAX_WEIGHT:
+        raise InputError(
+            f'{place}: "{cell}" is not a weight from 0 to {MAX_WEIGHT:,.0f}. Write it as 0.5, and use no header.'
+        )
+    return weight

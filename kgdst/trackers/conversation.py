@@ -1,0 +1,77 @@
+"""The one path from turns to frames, for the page, the command line, the library and the evaluation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kgdst.dialog import Turn
+from kgdst.knowledge.dialog_graph import DialogGraph
+from kgdst.knowledge.linker import Linker
+from kgdst.knowledge.presets import Edits, Tuning, find_preset
+from kgdst.knowledge.source import Knowledge
+from kgdst.trackers.base import Session, State, Tracker
+from kgdst.trackers.topics import next_topic
+
+
+class Conversation:
+    """One dialog being tracked. It settles each turn's topic and starts the tracker anew at each sub-dialog."""
+
+    def __init__(
+        self,
+        tracker: Tracker,
+        knowledge: Knowledge | None = None,
+        tuning: Tuning | None = None,
+        edits: Edits | None = None,
+    ) -> None:
+        self.tracker, self.tuning = tracker, tuning or Tuning()
+        self.knowledge = knowledge or Knowledge.from_env()
+        self.linker = Linker(
+            self.knowledge, tracker.ontology, find_preset(tracker.preset or "default"), edits
+        )
+        self.graph = DialogGraph(self.linker, self.tuning)
+        """The graph of the current sub-dialog."""
+        self.states: list[State] = []
+        self._session: Session | None = None
+        self._topic: str | None = None
+
+    def say(self, turn: Turn | str) -> State:
+        """Track one more turn. A string is read as a typed line, so it may start with "guide:"."""
+        turn = Turn.parse(turn) if isinstance(turn, str) else turn
+        begins = turn.begins or not self.states
+        if begins:
+            self.graph, self._topic = DialogGraph(self.linker, self.tuning), None
+        self.graph.hear(turn.text)
+        topic = turn.topic or self._find_topic(turn)
+        if self._topic is not None and topic != self._topic:
+            begins = True
+            self.graph = self.graph.restarted()
+        if begins or topic != self._topic:
+            self._session = None
+            if topic in self.tracker.ontology.topics:
+                threshold = self.tracker.threshold if self.tuning.threshold is None else self.tuning.threshold
+                self._session = self.tracker.start(self.graph, threshold)
+        self._topic = topic
+        beliefs = self._session.step(replace(turn, topic=topic), len(self.states)) if self._session else ()
+        self.states.append(State(topic, beliefs, begins))
+        return self.states[-1]
+
+    def _find_topic(self, turn: Turn) -> str | None:
+        ontology = self.tracker.ontology
+        if len(ontology.topics) == 1:
+            return next(iter(ontology.topics))
+        graph = self.graph
+        if not self.linker.preset.local:  # that graph has no values or topics in it
+            graph = DialogGraph(Linker(self.knowledge, ontology), self.tuning)
+            graph.hear(turn.text)
+        return next_topic(graph, ontology, self._topic, turn.speaker)
+
+
+def track_dialog(
+    tracker: Tracker,
+    turns: Iterable[Turn | str],
+    knowledge: Knowledge | None = None,
+    tuning: Tuning | None = None,
+    edits: Edits | None = None,
+) -> list[State]:
+    """The state after each turn."""
+    conversation = Conversation(tracker, knowledge, tuning, edits)
+    return [conversation.say(turn) for turn in turns]

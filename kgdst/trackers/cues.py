@@ -1,0 +1,84 @@
+"""The small words of English that a graph of concepts cannot see: negation, correction, indifference, direction."""
+
+import re
+from collections.abc import Sequence
+
+from kgdst.knowledge.text import Token, name_words
+
+_NEGATORS = frozenset(
+    "not no never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
+    "hate dislike avoid skip forget cancel scrap allergic".split()
+)
+_NEGATING_PAIRS = frozenset(
+    {("instead", "of"), ("rather", "than"), ("other", "than"), ("apart", "from"), ("anything", "but")}
+    | {("tired", "of"), ("sick", "of"), ("enough", "of"), ("never", "mind")}
+)
+# A negation carries over stop words and these, and over nothing else: "I don't feel like eating Thai".
+_CARRIERS = frozenset(
+    "eat eating drink visit visiting stay staying feel fan keen interested big mood taking".split()
+)
+_BARRIERS = frozenset(
+    "but i i'd i'll i'm we we'd know sure only just so then how what please there you".split()
+)
+_CORRECTION = re.compile(
+    r"\b(?:instead|rather|make (?:it|that)|(?:change|switch)(?: \w+)? to|second thought|i meant?)\b"
+)
+_INDIFFERENCE = re.compile(
+    r"\b(?:(?:don'?t|do not|doesn'?t|does not) (?:really )?(?:care|mind|matter)|no (?:\w+ )?preference"
+    r"|(?:don'?t|do not) have an? (?:\w+ )?preference|not (?:picky|fussy|important|particular|an issue|a concern)"
+    r"|(?:isn't|no) (?:important|object|an issue)|no matter|regardless|whatever|either one|surprise me|anywhere"
+    r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)|any$)\b"
+)
+_DIRECTIONS = {
+    "from": frozenset("from departure departing origin source leave leaving".split()),
+    "to": frozenset("to destination reach towards into".split()),
+}
+
+
+def is_negated(tokens: Sequence[Token], position: int) -> bool:
+    """Whether the mention that starts at a token is being ruled out."""
+    for i in range(position - 1, max(position - 8, -1), -1):
+        word, before = tokens[i].word, tokens[i - 1].word if i else ""
+        if tokens[i].clause != tokens[position].clause:
+            return False
+        if (before, word) in _NEGATING_PAIRS:
+            return True
+        if word in _NEGATORS:
+            return before != "why" and (word != "no" or position - i == 1 or tokens[i + 1].word == "more")
+        if word in {"or", "nor"} and i > 1:  # "not Thai or Indian"
+            return is_negated(tokens, i - 1)
+        if word in _BARRIERS or not (tokens[i].stop or word in _CARRIERS):
+            return False
+    return False
+
+
+def is_correction(tokens: Sequence[Token]) -> bool:
+    return bool(_CORRECTION.search(_joined(tokens)))
+
+
+def is_indifferent(tokens: Sequence[Token]) -> bool:
+    return bool(_INDIFFERENCE.search(_joined(tokens)))
+
+
+def follows_any(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a mention comes after "any" or "any kind of"."""
+    return bool(re.search(r"\b(?:any|all)(?: (?:kind|type|sort)s? of)?$", _joined(tokens[:position])))
+
+
+def direction(tokens: Sequence[Token], position: int) -> str | None:
+    """Whether the mention that starts at a token is where a trip comes "from" or goes "to"."""
+    before = [token.word for token in tokens[:position] if token.word not in {"the", "my", "our", "a"}][-1:]
+    return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(before)), None)
+
+
+def slot_direction(slot: str) -> str | None:
+    """The same for a slot's name.
+
+    >>> slot_direction("FROM"), slot_direction("train-destination"), slot_direction("food")
+    ('from', 'to', None)
+    """
+    return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(name_words(slot))), None)
+
+
+def _joined(tokens: Sequence[Token]) -> str:
+    return " ".join(token.word for token in tokens)
