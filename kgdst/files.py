@@ -37,6 +37,10 @@ def parse_json(data: bytes, name: str) -> Any:
         raise InputError(
             f"{name}: this JSON is nested too deeply. Check that it is the right file."
         ) from error
+    except InputError:
+        raise
+    except ValueError as error:  # Python refuses a number of thousands of digits
+        raise InputError(f"{name}: a number in it is too long. Check that it is the right file.") from error
 
 
 def spreadsheet_text(text: str) -> str:

@@ -1,6 +1,7 @@
 """Fixtures for every test. No test can reach Wikidata or touch the user's own files."""
 
 import io
+import lzma
 import os
 import shutil
 import socket
@@ -50,6 +51,34 @@ def shared():
     folder = Path(os.environ.get("KGDST_TEST_DATA", ROOT.parent / "shared"))
     if not (folder / "data").is_dir():
         pytest.skip("KGDST_TEST_DATA does not name the real data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def dstc2_folder(shared, tmp_path_factory):
+    """DSTC2's train and dev calls, unpacked in upstream's layout."""
+    folder = tmp_path_factory.mktemp("dstc2")
+    for archive in (shared / "data" / "dstc2").glob("*.tar.xz"):
+        subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
+    _unpack(shared / "data" / "dstc2" / "config", folder / "scripts" / "config")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def multiwoz_folder(shared, tmp_path_factory):
+    return _unpack(shared / "data" / "multiwoz22", tmp_path_factory.mktemp("multiwoz"))
+
+
+@pytest.fixture(scope="session")
+def sgd_folder(shared, tmp_path_factory):
+    return _unpack(shared / "data" / "sgd", tmp_path_factory.mktemp("sgd"))
+
+
+def _unpack(packed, folder):
+    for file in filter(Path.is_file, packed.rglob("*")):
+        target = folder / str(file.relative_to(packed)).removesuffix(".xz")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(lzma.decompress(file.read_bytes()) if file.suffix == ".xz" else file.read_bytes())
     return folder
 
 

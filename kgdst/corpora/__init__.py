@@ -9,6 +9,7 @@ from kgdst.corpora.source import open_source
 from kgdst.corpora.statistics import corpus_statistics
 from kgdst.corpora.table import read_table, table_template, write_table
 from kgdst.corpora.text import read_utterances
+from kgdst.corpora.woz import upstream_ontology
 from kgdst.dialog import Corpus, Ontology
 from kgdst.errors import InputError
 from kgdst.settings import DATA
@@ -38,7 +39,9 @@ def load_corpus(
     `transcripts` takes DSTC2's transcripts in place of the recogniser's n-best lists. `ontology` replaces
     the corpus's own. `name` is what to call it in messages, such as the name that an upload had.
     """
-    path = Path(source).expanduser()
+    if not str(source).strip() or "\0" in str(source):
+        raise InputError("No corpus was named. Give a folder, a zip or a table, or sample, woz or multiwoz.")
+    path = Path(source)
     if source == "sample":
         path, ontology = DATA / "sample", ontology or default_ontology()
     elif source in DOWNLOADS and corpus_folder(str(source)).is_dir():
@@ -46,4 +49,5 @@ def load_corpus(
     elif source in DOWNLOADS and not path.exists():
         raise InputError(f"{source} has not been downloaded. Run `kgdst corpus get {source}`.")
     with open_source(path, name or str(source).rstrip("/")) as files:
+        ontology = ontology or (None if files.single else upstream_ontology(path))
         return Corpus(name or path.resolve().name, *read_corpus(files, transcripts, ontology))

@@ -9,7 +9,6 @@ from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.source import Source, nearest
 from kgdst.dialog import DONTCARE, ONLY_TOPIC, SPLITS, Dialog, Label, Ontology, Speaker, Turn
 from kgdst.errors import InputError
-from kgdst.files import parse_json
 
 Splits = Mapping[str, tuple[Dialog, ...]]
 Topics = Mapping[str, Mapping[str, Iterable[str]]]
@@ -24,6 +23,7 @@ SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("system", "sys", "guide", "agent", "assistant", "bot", "wizard"), "system"),
 }
 HELD_OUT_SHARE = 0.15
+MAX_TURNS = 1_000_000
 
 
 class DialogBuilder:
@@ -50,6 +50,7 @@ class DialogBuilder:
             place = f"{self._file}, dialog {self.id}, turn {len(self._entries) + 1}"
             raise InputError(f"{place}: {error}") from error
         self._entries.append((turn, scored, label))
+        check_turn_count(len(self._entries), self._file)
 
     def add_system(self, text: str) -> None:
         """An unscored system turn, unless the system said nothing."""
@@ -60,6 +61,11 @@ class DialogBuilder:
         if not self._entries:
             raise InputError(f"{self._file}, dialog {self.id}: it has no turns. Add them or remove it.")
         return Dialog(self.id, *zip(*self._entries, strict=True))
+
+
+def check_turn_count(count: int, name: str) -> None:
+    if count > MAX_TURNS:
+        raise InputError(f"{name}: the corpus has more than {MAX_TURNS:,} turns, the limit. Use part of it.")
 
 
 def split_of(path: str) -> str | None:
@@ -75,19 +81,21 @@ def split_of(path: str) -> str | None:
     return None
 
 
-def gather_splits(source: Source, parts: Sequence[tuple[str, str | None, Sequence[Dialog]]]) -> Splits:
-    """Join (file, split, dialogs) parts. If no part names its split, the seeded rule splits them."""
+def gather_splits(source: Source, dialogs: Iterable[tuple[str, str | None, Dialog]]) -> Splits:
+    """Sort (file, split, dialog) triples into splits. If none names its split, the seeded rule does."""
     found: dict[str | None, dict[str, tuple[str, Dialog]]] = {}
-    for file, split, dialogs in parts:
+    turns = 0
+    for file, split, dialog in dialogs:
+        turns += len(dialog.turns)
+        check_turn_count(turns, source.name)
         known = found.setdefault(split, {})
-        for dialog in dialogs:
-            if dialog.id in known:
-                raise InputError(
-                    f"{source.place(file)}: dialog {dialog.id} is already in {known[dialog.id][0]}. "
-                    "Remove one copy, or give each dialog its own id."
-                )
-            known[dialog.id] = (file, dialog)
-    splits = {split: tuple(dialog for _, dialog in known.values()) for split, known in found.items() if known}
+        if dialog.id in known:
+            raise InputError(
+                f"{source.place(file)}: dialog {dialog.id} is already in {known[dialog.id][0]}. "
+                "Remove one copy, or give each dialog its own id."
+            )
+        known[dialog.id] = (file, dialog)
+    splits = {split: tuple(dialog for _, dialog in known.values()) for split, known in found.items()}
     if not splits:
         raise InputError(f"{source.name}: it holds no dialogs. Check that it is the right corpus.")
     if None not in splits:
@@ -105,7 +113,11 @@ def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
     """70% train, 15% dev and 15% test by a hash of the id, so that re-ordering the dialogs moves none."""
 
     def rank(dialog: Dialog) -> bytes:
-        return hashlib.sha256(dialog.id.lstrip("0").lower().encode()).digest()  # spreadsheets turn 01 into 1
+        try:
+            name = str(float(dialog.id))  # a spreadsheet may turn 01 into 1 or 1.0
+        except ValueError:
+            name = dialog.id.lower()
+        return hashlib.sha256(name.encode()).digest()
 
     ids = [dialog.id for dialog in sorted(dialogs, key=rank)]
     size = max(1, round(HELD_OUT_SHARE * len(ids))) if len(ids) >= len(SPLITS) else 0
@@ -120,21 +132,17 @@ def find_ontology(source: Source, near: str, *preferred: str) -> Ontology | None
     if not files:
         return None
     file = nearest(files, near)
-    return parse_ontology(parse_json(source.read(file), source.place(file)), source.place(file))
+    return parse_ontology(source.load(file, object), source.place(file))
 
 
-def ontology_from_labels(splits: Splits, name: str, listed: Topics | None = None) -> Ontology:
-    """The `listed` values and those of the train labels. Dev and test labels would give answers away.
-
-    With nothing listed and no train split, there is only the other splits' labels to go by.
-    """
+def ontology_from_labels(train: Iterable[Dialog], name: str, listed: Topics | None = None) -> Ontology:
+    """The `listed` values and those of the train labels. Dev and test labels would give answers away."""
     topics = {
         topic: {slot: dict.fromkeys(values) for slot, values in slots.items()}
         for topic, slots in (listed or {}).items()
     }
-    everything = [] if listed else [dialog for dialogs in splits.values() for dialog in dialogs]
     several_values = both_speakers = False
-    for dialog in splits.get("train", everything):
+    for dialog in train:
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):
             if label is None:
                 continue
@@ -146,7 +154,7 @@ def ontology_from_labels(splits: Splits, name: str, listed: Topics | None = None
     if not topics:
         raise InputError(
             f"{name}: no training dialog has a state, so there is nothing to track. "
-            "Label some turns, or give an ontology."
+            "Add labelled training dialogs, or give an ontology."
         )
     tagsets = {
         topic: {slot: list(values) for slot, values in slots.items()} for topic, slots in topics.items()

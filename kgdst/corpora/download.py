@@ -1,5 +1,6 @@
 """Fetching the open corpora from their pinned upstream commits."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from kgdst.files import replacing
 from kgdst.settings import Settings
 
 TIMEOUT_SECONDS = 30
+_ONE_AT_A_TIME = threading.Lock()  # a server's visitors share the folder
 _HOST = "https://raw.githubusercontent.com"
 
 
@@ -59,20 +61,26 @@ def download_corpus(name: str, *, report: Report = silent, base_url: str | None 
     """Fetch what is not here yet, and return the corpus's folder. `base_url` names a mirror."""
     if name not in DOWNLOADS:
         raise InputError(f'There is no download named "{name}". Choose one of: {", ".join(DOWNLOADS)}.')
-    download, folder = DOWNLOADS[name], corpus_folder(name)
-    base_url = (base_url or download.base_url).rstrip("/")
+    with _ONE_AT_A_TIME:
+        return _download(name, (base_url or DOWNLOADS[name].base_url).rstrip("/"), report)
+
+
+def _download(name: str, base_url: str, report: Report) -> Path:
+    files, folder, stage = DOWNLOADS[name].files, corpus_folder(name), f"Downloading {name}"
     staging = folder if folder.is_dir() else folder.with_name(f".{name}.partial")
-    for done, (file, checksum) in enumerate(download.files.items()):
-        progress = _FileProgress(report, Progress(f"Downloading {name}", done, len(download.files)))
+    for done, (file, checksum) in enumerate(files.items()):
+        progress = _FileProgress(report, Progress(stage, done, len(files)))
         progress.update(0)
         if not _is_whole(staging / file, checksum):
             _fetch(f"{base_url}/{file}", staging / file, checksum, progress)
     try:
+        for leftover in staging.rglob(".*.part"):  # of a download that was killed
+            leftover.unlink(missing_ok=True)
         staging.replace(folder)
     except OSError as error:
-        if not folder.is_dir():  # else another download of it finished first
+        if not folder.is_dir():  # else another process finished it first
             raise KgdstError(f"{folder} could not be made: {error.strerror}. Move what is there.") from error
-    report(Progress(f"Downloading {name}", len(download.files), len(download.files)))
+    report(Progress(stage, len(files), len(files)))
     return folder
 
 

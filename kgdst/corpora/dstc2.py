@@ -78,7 +78,6 @@ def _read_dialog(source: Source, transcripts: bool, log_file: str, label_file: s
 
 def _n_best(hypotheses: list[_Hypothesis]) -> tuple[tuple[str, float], ...]:
     """Probabilities that sum to 1, in the recogniser's order. A text listed twice gets both shares."""
-    hypotheses = [hypothesis for hypothesis in hypotheses if math.isfinite(hypothesis.score)]
     best = max((hypothesis.score for hypothesis in hypotheses), default=0.0)
     weights: dict[str, float] = {}
     for hypothesis in hypotheses:

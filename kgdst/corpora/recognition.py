@@ -21,7 +21,8 @@ def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) ->
         data = source.read(source.files[0])
         if data.startswith(_PACKED) or data[257:263] == b"ustar\0":
             raise InputError(f"{source.name}: this archive is not a zip. Unpack it, then give the folder.")
-        if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"[", b"{")) or source.named(*_TABLES):
+        starts_as_json = data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"[", b"{"))
+        if source.named(*_TABLES) or not (starts_as_json or source.named("*.json")):
             return "table", *table.read(source, source.files, ontology)
     elif logs := source.named("log.json"):
         if b'"asr-hyps"' in source.read(logs[0]) or source.named("ontology_dstc2.json"):

@@ -12,7 +12,7 @@ from kgdst.corpora.assembly import (
     split_of,
     with_dontcare,
 )
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import Source, nearest
 from kgdst.dialog import ONLY_TOPIC, Dialog, Frame, Label, Ontology
 
 
@@ -54,14 +54,17 @@ class _Dialog(Struct):
 
 def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[str, Ontology, Splits]:
     """The format's name, `multiwoz` or `sgd`, with the ontology and the splits."""
-    parts = [
-        (file, split_of(file), [_dialog(raw, source.place(file)) for raw in source.load(file, list[_Dialog])])
+    dialogs = (
+        (file, split_of(file), _dialog(raw, source.place(file)))
         for file in files
-    ]
-    splits = gather_splits(source, parts)
+        for raw in source.load(file, list[_Dialog])
+    )
+    splits = gather_splits(source, dialogs)
     if ontology is None:
-        listed = _schema_values(source)
-        ontology = ontology_from_labels(splits, source.name, {ONLY_TOPIC: listed} if listed else None)
+        listed = _schema_values(source, files)
+        ontology = ontology_from_labels(
+            splits.get("train", ()), source.name, {ONLY_TOPIC: listed} if listed else None
+        )
     # SGD numbers its services, as in Hotels_2.
     services = (slot.partition("-")[0] for slots in ontology.topics.values() for slot in slots)
     return (
@@ -71,9 +74,10 @@ def read(source: Source, files: list[str], ontology: Ontology | None = None) -> 
     )
 
 
-def _schema_values(source: Source) -> dict[str, list[str]]:
+def _schema_values(source: Source, files: list[str]) -> dict[str, list[str]]:
     listed: dict[str, list[str]] = {}
-    for file in source.named("schema.json"):
+    schemas = source.named("schema.json")  # SGD's repository also holds reworded ones, further off
+    for file in sorted({nearest(schemas, to=file) for file in files}) if schemas else ():
         for service in source.load(file, list[_Service]):
             # The other slots, such as a phone number, can be asked for but are never part of a goal.
             goals = {name for i in service.intents for name in (*i.required_slots, *i.optional_slots)}

@@ -24,11 +24,9 @@ def read_sessions(
             "Give the folder that holds both data/ and scripts/config/."
         )
     labels = {_folder(file): file for file in source.named("label.json")}
-    parts = [
-        (log, split, [read(log, labels.get(_folder(log)))])
-        for log, split in _listed_logs(source, challenge, logs).items()
-    ]
-    return ontology, gather_splits(source, parts)
+    listed = _listed_logs(source, challenge, logs)
+    dialogs = ((log, split, read(log, labels.get(_folder(log)))) for log, split in listed.items())
+    return ontology, gather_splits(source, dialogs)
 
 
 def check_lengths(turns: int, labels: int, label_place: str) -> None:

@@ -6,12 +6,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from kgdst.corpora.text import plain_text
 from kgdst.errors import InputError
-from kgdst.files import decode, spreadsheet_text
+from kgdst.files import spreadsheet_text
 
-MAX_ROWS = 1_000_000
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 50  # lines; a title or notes may stand above the header
+_FAULTS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"}
 _SYNONYMS = {"dialogue": "dialog", "dialog id": "dialog", "dialogue id": "dialog", "utterance": "text"}
 
 
@@ -19,9 +20,7 @@ def read_rows(
     data: bytes, name: str, required: Sequence[str], optional: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its number in a spreadsheet and its cells by column."""
-    text = unicodedata.normalize("NFC", decode(data, name))
-    if "\0" in text:
-        raise InputError(f"{name}: this is not UTF-8 text. Save the table as CSV UTF-8.")
+    text = unicodedata.normalize("NFC", plain_text(data, name)).replace("\N{NO-BREAK SPACE}", " ")
     lines = io.StringIO(text, newline=None)
     number, separator, header = _find_header(lines, name, required)
     columns = {column: header.index(column) for column in (*required, *optional) if column in header}
@@ -31,17 +30,20 @@ def read_rows(
     try:
         for cells in csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True):
             number += 1
-            if number > MAX_ROWS:
-                raise InputError(f"{name}: the table has more than {MAX_ROWS:,} rows. Use part of it.")
             if any(cell.strip() for cell in cells[width:]):
                 raise InputError(
                     f"{name}, row {number}: it has more cells than the header. "
                     f"Put double quotes around a cell that holds {separator!r}, or name every column."
                 )
-            row = {column: _text(cells[at]) if at < len(cells) else "" for column, at in columns.items()}
+            row = {column: cells[at].strip() if at < len(cells) else "" for column, at in columns.items()}
+            if faults := _FAULTS.intersection(row.values()):
+                raise InputError(
+                    f"{name}, row {number}: a cell says {min(faults)}, so it was taken for a formula. "
+                    "Type it again, with ' in front."
+                )
             repeats_header = all(_column(row[column]) == column for column in required)
             if any(row.values()) and not repeats_header:
-                yield number, row
+                yield number, {column: _unprotected(cell) for column, cell in row.items()}
     except csv.Error as error:
         raise InputError(
             f"{name}, row {number + 1}: a double quote is not closed, or text follows it. "
@@ -51,7 +53,7 @@ def read_rows(
 
 def write_rows(rows: Sequence[Sequence[str]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([spreadsheet_text(cell.strip()) for cell in row] for row in rows)
+    csv.writer(text).writerows([_protected(cell.strip()) for cell in row] for row in rows)
     return text.getvalue()
 
 
@@ -82,7 +84,9 @@ def _column(cell: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _text(cell: str) -> str:
-    """Undo `spreadsheet_text`."""
-    cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and spreadsheet_text(cell[1:]) == cell else cell
+def _protected(text: str) -> str:
+    return f"'{text}" if text.lstrip("'") in _FAULTS else spreadsheet_text(text)
+
+
+def _unprotected(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _protected(cell[1:]) == cell else cell

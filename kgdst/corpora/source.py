@@ -17,10 +17,10 @@ from typing import TypeVar
 import msgspec
 
 from kgdst.errors import InputError
-from kgdst.files import decode, parse_json, read_bytes
+from kgdst.files import decode, parse_json
 
 MAX_FILES = 100_000
-MAX_FILE_BYTES = 200_000_000
+MAX_FILE_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 
 # zipfile lets each decompressor's own error through.
@@ -59,46 +59,58 @@ def parse_as(data: bytes, shape: type[Shape], name: str) -> Shape:
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, RecursionError):
-            return msgspec.convert(parse_json(data, name), shape)  # slower, but it names the line
-    except (msgspec.ValidationError, UnicodeError) as error:
+            # The standard parser names the faulty line, and lets through the NaN that Python writes.
+            return msgspec.json.decode(msgspec.json.encode(parse_json(data, name)), type=shape)
+    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name}: {error}. Mend the file or get a fresh copy.") from error
 
 
 def nearest(files: list[str], to: str) -> str:
-    """The file that shares the most folders with `to`.
+    """The file that shares the most folders with `to`, and of those the least deep.
 
     >>> nearest(["a/config/x.json", "b/config/x.json"], to="b/data/log.json")
     'b/config/x.json'
     """
-    return max(files, key=lambda file: len(posixpath.commonpath([file, to])))
+    return max(files, key=lambda file: (len(posixpath.commonpath([file, to])), -file.count("/")))
 
 
 @contextmanager
 def open_source(path: Path, name: str) -> Iterator[Source]:
-    if path.is_dir():
-        files = tuple(sorted(_walk(path, name)))
-        yield Source(name, files, lambda file: read_limited(path / file, f"{name}/{file}"))
-    elif _is_zip(path):
-        with _zip_errors(name):
-            archive = zipfile.ZipFile(path)
-        with archive:
-            yield _zip_source(archive, name)
-    else:
-        data = read_limited(path, name)
-        yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True)
+    with _unreadable(name):
+        if path.is_dir():
+            files = tuple(sorted(_walk(path, name)))
+            yield Source(name, files, lambda file: read_limited(path / file, f"{name}/{file}"))
+        elif _is_zip(path):
+            with _zip_errors(name):
+                archive = zipfile.ZipFile(path)
+            with archive:
+                yield _zip_source(archive, name)
+        else:
+            data = read_limited(path, name)
+            yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True)
 
 
 def read_limited(path: Path, name: str) -> bytes:
-    if path.is_file():
-        _check_size(path.stat().st_size, name)
-    return read_bytes(path)
+    with _unreadable(name), path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        _check_size(size, name)
+        data = file.read(size or MAX_FILE_BYTES + 1)  # a pipe gives no size
+    _check_size(len(data), name)
+    return data
+
+
+@contextmanager
+def _unreadable(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}. Give the path of a readable file or folder.") from error
 
 
 def _check_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(
-            f"{name}: the file holds {size / 1e6:,.0f} MB and the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB. "
-            "Split it into several files."
+            f"{name}: the file is over the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB. Split it up."
         )
 
 
@@ -114,8 +126,11 @@ def _is_hidden(part: str) -> bool:
 
 
 def _walk(root: Path, name: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise error  # skipping a folder would lose its dialogs without a word
+
     seen, count = set(), 0
-    for folder, folders, files in os.walk(root, followlinks=True):
+    for folder, folders, files in os.walk(root, onerror=refuse, followlinks=True):
         real = os.path.realpath(folder)
         if real in seen:  # a link that leads back up
             folders.clear()
@@ -130,7 +145,7 @@ def _walk(root: Path, name: str) -> Iterator[str]:
 
 def _is_zip(path: Path) -> bool:
     """By its first bytes, so that a zip that lost its end is still reported as a zip."""
-    if not path.is_file() or not os.access(path, os.R_OK):
+    if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"}

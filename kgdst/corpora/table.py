@@ -1,15 +1,17 @@
 """A user's own dialogs as a table, one row a turn."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from kgdst.corpora.assembly import (
     SPEAKERS,
     SPLIT_NAMES,
     Splits,
+    check_turn_count,
     find_ontology,
     gather_splits,
     ontology_from_labels,
@@ -54,14 +56,15 @@ class _Draft:
 
 def read(source: Source, files: Sequence[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
     ontology = ontology or find_ontology(source, files[0])
-    drafts = [draft for file in files for draft in _drafts(source.read(file), source.place(file), file)]
-    parts = [
-        # One table's name says nothing about its rows, but train.csv beside test.csv does.
-        (draft.file, draft.split or (split_of(draft.file) if len(files) > 1 else None), [dialog])
-        for draft, dialog in zip(drafts, _finish(drafts, ontology), strict=True)
-    ]
-    splits = gather_splits(source, parts)
-    return ontology or ontology_from_labels(splits, source.name), splits
+    drafts: list[_Draft] = []
+    for file in files:
+        drafts += _drafts(source.read(file), source.place(file), file)
+        check_turn_count(sum(len(draft.entries) for draft in drafts), source.name)
+    dialogs = list(_finish(drafts, ontology))
+    # One table's name says nothing about its rows, but train.csv beside test.csv does.
+    named = [draft.split or (split_of(draft.file) if len(files) > 1 else None) for draft in drafts]
+    splits = gather_splits(source, zip((draft.file for draft in drafts), named, dialogs, strict=True))
+    return ontology or ontology_from_labels(splits.get("train", dialogs), source.name), splits
 
 
 def read_table(data: bytes, name: str, ontology: Ontology | None = None) -> tuple[Dialog, ...]:
@@ -111,7 +114,8 @@ def _drafts(data: bytes, name: str, file: str) -> list[_Draft]:
     drafts: dict[str, _Draft] = {}
     draft = None
     parse = cache(parse_state)  # most states repeat the one before
-    for number, row in read_rows(data, name, REQUIRED, OPTIONAL):
+    for count, (number, row) in enumerate(read_rows(data, name, REQUIRED, OPTIONAL), 1):
+        check_turn_count(count, name)
         try:
             # An empty id continues the dialog above, as a merged cell does.
             if row["dialog"] and (draft is None or row["dialog"] != draft.id):
@@ -128,6 +132,8 @@ def _drafts(data: bytes, name: str, file: str) -> list[_Draft]:
             raise InputError(f"{name}, row {number}: {error}") from error
     if not drafts:
         raise InputError(f"{name}: the table has no rows under its header. Add one row a turn.")
+    if not any(turn.text for draft in drafts.values() for turn, _, _ in draft.entries):
+        raise InputError(f"{name}: the text column is empty. Write each turn's words in it.")
     return list(drafts.values())
 
 
@@ -143,7 +149,7 @@ def _add(draft: _Draft, row: Mapping[str, str], state: Frame | None) -> None:
     topic = " ".join(row.get("topic", "").split()) or before
     begins, scored = (_choice(row, column, _YES_NO, "yes or no") for column in ("begins", "scored"))
     if begins is None:
-        begins = before is not None and str(topic).casefold() != before.casefold()
+        begins = before is not None and _fold(str(topic)) != _fold(before)
     if scored is None:
         scored = speaker == "user"
     draft.entries.append((Turn(row["text"], speaker, topic, begins), scored, state if scored else None))
@@ -151,9 +157,9 @@ def _add(draft: _Draft, row: Mapping[str, str], state: Frame | None) -> None:
 
 def _choice(row: Mapping[str, str], column: str, choices: Mapping[str, Choice], mend: str) -> Choice | None:
     cell = row.get(column, "")
-    if cell and cell.lower() not in choices:
+    if cell and _fold(cell) not in choices:
         raise InputError(f'the {column} cell says "{cell[:80]}". Write {mend}.')
-    return choices.get(cell.lower())
+    return choices.get(_fold(cell))
 
 
 def _finish(drafts: Sequence[_Draft], ontology: Ontology | None) -> Iterator[Dialog]:
@@ -166,9 +172,9 @@ def _finish(drafts: Sequence[_Draft], ontology: Ontology | None) -> Iterator[Dia
         turns, labels = [], []
         for turn, _, state in draft.entries:
             topic = turn.topic or first
-            turns.append(replace(turn, topic=topic and spell.get(("topic", topic.casefold()), topic)))
+            turns.append(replace(turn, topic=topic and spell.get(("topic", topic), topic)))
             pairs = (
-                (spell["slot", slot.casefold()], spell[f"value of {slot.casefold()}", value.casefold()])
+                (spell["slot", slot], spell[f"value of {_fold(slot)}", value])
                 for slot, values in (state or {}).items()
                 for value in values
             )
@@ -177,14 +183,14 @@ def _finish(drafts: Sequence[_Draft], ontology: Ontology | None) -> Iterator[Dia
 
 
 def _spellings(drafts: Sequence[_Draft], ontology: Ontology | None) -> dict[tuple[str, str], str]:
-    """Names that differ only in letter case are one name: the ontology's spelling, else the commonest."""
+    """Names that fold alike are one name: the ontology's spelling, else the commonest."""
 
     def names(topic: str | None, frame: Frame) -> Iterator[tuple[str, str]]:
         if topic:
             yield "topic", topic
         for slot, values in frame.items():
             yield "slot", slot
-            yield from ((f"value of {slot.casefold()}", value) for value in values)
+            yield from ((f"value of {_fold(slot)}", value) for value in values)
 
     used = Counter(
         name
@@ -195,7 +201,17 @@ def _spellings(drafts: Sequence[_Draft], ontology: Ontology | None) -> dict[tupl
     listed = [
         name for topic, slots in (ontology.topics if ontology else {}).items() for name in names(topic, slots)
     ]
-    spell: dict[tuple[str, str], str] = {}
+    chosen: dict[tuple[str, str], str] = {}
     for kind, name in (*listed, *(name for name, _ in used.most_common())):
-        spell.setdefault((kind, name.casefold()), name)
-    return spell
+        chosen.setdefault((kind, _fold(name)), name)
+    return {(kind, name): chosen[kind, _fold(name)] for kind, name in used} | {key: key[1] for key in listed}
+
+
+@lru_cache(maxsize=4096)
+def _fold(name: str) -> str:
+    """A name without what typing and autocorrection vary.
+
+    >>> _fold("Joe’s.") == _fold("JOE'S")
+    True
+    """
+    return unicodedata.normalize("NFKC", name).casefold().replace("’", "'").removesuffix(".")

@@ -14,11 +14,8 @@ def read_utterances(path: Path | str) -> tuple[Turn, ...]:
 
 def parse_utterances(data: bytes, name: str) -> tuple[Turn, ...]:
     """Each line is the user's turn unless it starts with `system:` or `guide:`. Empty lines are skipped."""
-    text = decode(data, name)
-    if "\0" in text:
-        raise InputError(f"{name}: this is not UTF-8 text. Save the file as UTF-8.")
     turns = []
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(plain_text(data, name).splitlines(), 1):
         try:
             turns.append(Turn.parse(line))
         except InputError as error:
@@ -26,3 +23,13 @@ def parse_utterances(data: bytes, name: str) -> tuple[Turn, ...]:
     if not any(turn.text for turn in turns):
         raise InputError(f"{name}: it holds no utterances. Write one on each line.")
     return tuple(turn for turn in turns if turn.text)
+
+
+def plain_text(data: bytes, name: str) -> str:
+    text = decode(data, name)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{name}, line {line}: a NUL byte shows that this is not UTF-8 text. Save it as UTF-8."
+        )
+    return text

@@ -1,5 +1,8 @@
 """WOZ 2.0: typed restaurant dialogs, one JSON file a split."""
 
+from pathlib import Path
+from typing import Literal
+
 from msgspec import Struct
 
 from kgdst.corpora.assembly import (
@@ -11,15 +14,17 @@ from kgdst.corpora.assembly import (
     split_of,
     with_dontcare,
 )
+from kgdst.corpora.ontology import load_ontology
 from kgdst.corpora.source import Source
 from kgdst.dialog import Dialog, Label, Ontology, make_frame
 
 # Upstream keeps German and Italian translations in the same folder.
 FILES = ("woz_train_en.json", "woz_validate_en.json", "woz_test_en.json")
+_ONTOLOGY = "ontology_dstc2_en.json"
 
 
 class _Act(Struct):
-    act: str
+    act: Literal["inform", "request"]
     slots: list[tuple[str, str]]
 
 
@@ -35,13 +40,24 @@ class _Dialog(Struct):
 
 
 def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
-    parts = [
-        (file, split_of(file), [_dialog(raw, source.place(file)) for raw in source.load(file, list[_Dialog])])
+    dialogs = (
+        (file, split_of(file), _dialog(raw, source.place(file)))
         for file in files
-    ]
-    splits = gather_splits(source, parts)
-    ontology = ontology or find_ontology(source, files[0], "ontology_dstc2_en.json")
-    return with_dontcare(ontology or ontology_from_labels(splits, source.name)), splits
+        for raw in source.load(file, list[_Dialog])
+    )
+    splits = gather_splits(source, dialogs)
+    ontology = ontology or find_ontology(source, files[0], _ONTOLOGY)
+    return with_dontcare(ontology or ontology_from_labels(splits.get("train", ()), source.name)), splits
+
+
+def upstream_ontology(folder: Path) -> Ontology | None:
+    """For `data/woz` in a clone of upstream, which keeps the ontology apart, in `ontologies`."""
+    folder = folder.resolve()
+    if folder.name == "woz" and (folder / FILES[0]).is_file() and not (folder / _ONTOLOGY).exists():
+        for parent in folder.parents[:2]:
+            if (file := parent / "ontologies" / _ONTOLOGY).is_file():
+                return load_ontology(file)
+    return None
 
 
 def _dialog(raw: _Dialog, place: str) -> Dialog:
