@@ -1,0 +1,26 @@
+"""Sending a dialog, an ontology or a model from another page to the Dialog page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from kgdst.dialog import Ontology, Turn
+
+
+class Handoff(NamedTuple):
+    turns: Sequence[Turn]
+    ontology: Ontology | None
+    model: Path | None
+
+
+def open_on_dialog_page(turns: Sequence[Turn] = (), ontology: Ontology | None = None, model: Path | None = None) -> None:
+    """With a model, it tracks; else `zero-shot` does, on the ontology. Call it from a script, not a callback."""
+    st.session_state["handoff"] = Handoff(turns, ontology, model)
+    st.switch_page("pages/dialog.py")
+
+
+def take_handoff() -> Handoff | None:
+    handoff: Handoff | None = st.session_state.pop("handoff", None)
+    return handoff

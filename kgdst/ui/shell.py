@@ -1,0 +1,40 @@
+"""What every page starts with, and how it shows text that is not ours."""
+
+import html
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from kgdst.errors import KgdstError
+
+
+@cache
+def asset(name: str) -> str:
+    return (Path(__file__).parent / "assets" / name).read_text("utf-8")
+
+
+def begin_page(title: str) -> None:
+    st.set_page_config(page_title=f"{title} · kgdst", layout="wide")
+    st.html(f"<style>{asset('page.css')}</style>")
+
+
+def problem(text: str) -> None:
+    """An error, shown letter for letter. `st.error` would read it as Markdown, which can load images."""
+    st.html(f'<div class="kgdst-message kgdst-problem" role="alert">{html.escape(text)}</div>')
+
+
+def note(text: str) -> None:
+    """The same for a message that is no error."""
+    st.html(f'<div class="kgdst-message" role="status">{html.escape(text)}</div>')
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Show an error that was written for the user in place of the rest of the block."""
+    try:
+        yield
+    except KgdstError as error:
+        problem(str(error))
