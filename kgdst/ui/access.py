@@ -28,7 +28,7 @@ def visitor() -> str:
 
 
 def remember_visitor() -> None:
-    """Leave this visitor's token in a cookie: session state is lost on a reload, and URLs get passed round."""
+    """Leave the visitor's token in a cookie: a reload loses session state, and URLs get passed round."""
     if is_shared():
         cookie = f"{_COOKIE}={_token()}; path=/; max-age={_COOKIE_SECONDS}; samesite=strict"
         secure = '(location.protocol === "https:" ? "; secure" : "")'

@@ -1,0 +1,106 @@
+"""Pick, upload or download a corpus. On a shared server, visitors neither name paths nor start downloads."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from kgdst.corpora import DOWNLOADS, corpus_folder, download_corpus, table_template
+from kgdst.corpora.choice import CorpusChoice
+from kgdst.dialog import Progress
+from kgdst.errors import KgdstError
+from kgdst.ui import quotas, uploads
+from kgdst.ui.access import is_shared
+
+_NAMED = {"sample": "Sample: Singapore tours", "woz": "WOZ 2.0", "multiwoz": "MultiWOZ 2.2"}
+_UPLOAD, _PATH = "Upload your own…", "A folder or file on this machine…"
+_FORMATS = "A CSV or TSV table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ or SGD as it was distributed."
+
+
+def pick_corpus(
+    key: str, check: Callable[[CorpusChoice], object] = CorpusChoice.load, formats: str = _FORMATS
+) -> CorpusChoice | None:
+    """The chosen corpus, or None while there is none. Call it within `shell.explaining()`.
+
+    `check` raises InputError for an upload that the page cannot use, which is then not kept.
+    """
+    shared = is_shared()
+    mine = {path.parent.name: path for path in uploads.my_uploads()}
+    titles = {name: title for name, title in _NAMED.items() if not shared or _is_here(name)}
+    for option, path in mine.items():
+        sent = time.strftime("%d %b %H:%M:%S", time.localtime(path.stat().st_mtime))
+        titles[option] = f"{path.name} (uploaded {sent})"
+    titles |= {option: option for option in ((_UPLOAD,) if shared else (_UPLOAD, _PATH))}
+    if chosen := st.session_state.pop(f"{key}-next", None):
+        st.session_state[key] = chosen
+    option = st.selectbox("Corpus", titles, format_func=titles.__getitem__, key=key, persist_state="session")
+
+    if option == _UPLOAD:
+        _upload(key, check, formats)
+    elif option == _PATH and not shared:
+        typed = st.text_input("Path", key=f"{key}-path", persist_state="session", help=formats)
+        if typed := typed.strip().strip("\"'"):
+            path = Path(os.path.abspath(os.path.expanduser(typed)))  # noqa: PTH100, PTH111 (these never raise)
+            return CorpusChoice(path.name or typed, str(path))
+        st.caption(f"{formats} An unpacked folder will do too.")
+    elif option in mine:
+        if st.button("Remove this upload", type="tertiary", icon=":material/delete:", key=f"{key}-remove"):
+            uploads.remove(mine[option])
+            _choose(key, "sample")
+        return CorpusChoice(mine[option].name, str(mine[option]))
+    elif _is_here(option):
+        return CorpusChoice(option)
+    elif not shared:
+        _download(option)
+    return None
+
+
+def _is_here(name: str) -> bool:
+    return name == "sample" or (name in DOWNLOADS and corpus_folder(name).is_dir())
+
+
+def _choose(key: str, option: str) -> None:
+    st.session_state[f"{key}-next"] = option
+    st.rerun()
+
+
+def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str) -> None:
+    limit = quotas.UPLOAD_MB if is_shared() else None
+    file = st.file_uploader(formats, max_upload_size=limit, key=f"{key}-file")
+    st.download_button(
+        "Template for a table",
+        table_template().encode("utf-8-sig"),
+        "dialogs.csv",
+        "text/csv",
+        help="One row a turn. `state` is the whole frame after it, such as `food=thai; area=north`.",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    if file is not None:
+        kept = uploads.my_uploads()
+        path = uploads.keep(file.name, file.getvalue())
+        try:
+            check(CorpusChoice(path.name, str(path)))
+        except KgdstError:
+            if path not in kept:  # another page may have a use for it
+                uploads.remove(path)
+            raise
+        _choose(key, path.parent.name)
+
+
+def _download(name: str) -> None:
+    st.caption(f"{DOWNLOADS[name].credit}. It is fetched once, from its authors' repository on GitHub.")
+    if st.button(f"Download {_NAMED[name]}", icon=":material/download:"):
+        bar = st.progress(0.0)
+
+        def report(step: Progress) -> None:
+            bar.progress(step.done / step.total, f"{step.done} of {step.total} files")
+
+        try:
+            download_corpus(name, report=report)
+        finally:
+            bar.empty()
+        st.rerun()
