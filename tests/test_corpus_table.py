@@ -45,6 +45,7 @@ VARIANTS = {
     "a repeated header": TABLE.replace("2,user", ",".join(ROWS[0]) + "\n2,user"),
     "autocorrected states": TABLE.replace("food=thai; area=north", "Food = thai ;area=north;"),
     "no-break spaces and loose accents": TABLE.replace(" ", "\xa0").replace("é", "e\u0301"),
+    "an id typed another way": TABLE.replace("1,system", "１,system"),
     "other words": TABLE.replace("system", "Guide").replace(",dev", ",Validation"),
 }
 

@@ -51,6 +51,11 @@ def evaluate_command(
     chosen = load_model(model) if model else build_tracker(str(tracker), loaded.ontology)
     with progress_bar() as report:
         result = evaluate(chosen, loaded, split, Knowledge.from_env(strict=True), report=report)
+    if result.unresolved:
+        notice(
+            f"Offline: {len(result.unresolved):,} words and names are not in the cache, so they were tracked "
+            "without Wikidata. Run `kgdst cache warm` online to fetch them."
+        )
     if trackfile:
         write_track(trackfile, result.dialogs, result.track)
     if unlabelled:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from kgdst.corpora.assembly import (
     DialogBuilder,
     Splits,
+    check_turn_count,
     gather_splits,
     ontology_from_labels,
     split_of,
@@ -97,6 +98,7 @@ def _slot_name(service: str, slot: str) -> str:
 
 
 def _dialog(raw: _Dialog, place: str) -> Dialog:
+    check_turn_count(len(raw.turns), place)
     dialog = DialogBuilder(raw.dialogue_id, place)
     goals: dict[str, Frame] = {}  # a service keeps its goal while the talk is of another
     for turn in raw.turns:

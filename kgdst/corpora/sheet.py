@@ -10,6 +10,7 @@ from kgdst.corpora.text import plain_text
 from kgdst.errors import InputError
 from kgdst.files import spreadsheet_text
 
+MAX_LINES = 2_000_000  # empty ones too
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 50  # lines; a title or notes may stand above the header
 _FAULTS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"}
@@ -20,6 +21,8 @@ def read_rows(
     data: bytes, name: str, required: Sequence[str], optional: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its number in a spreadsheet and its cells by column."""
+    if data.count(b"\n") > MAX_LINES:
+        raise InputError(f"{name}: the table has more than {MAX_LINES:,} lines, the limit. Use part of it.")
     text = unicodedata.normalize("NFC", plain_text(data, name)).replace("\N{NO-BREAK SPACE}", " ")
     lines = io.StringIO(text, newline=None)
     number, separator, header = _find_header(lines, name, required)

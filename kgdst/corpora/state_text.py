@@ -1,12 +1,13 @@
 """A frame as the text of one cell: `food=thai|lao; area=north`."""
 
 import re
+from functools import lru_cache
 
 from kgdst.dialog import Frame, make_frame
 from kgdst.errors import InputError
 
 _SPECIAL = r"[\\;|=]"
-_TOKEN = re.compile(rf"\\{_SPECIAL}|.", re.DOTALL)
+_ESCAPED = re.compile(rf"\\({_SPECIAL})")
 
 
 def format_state(frame: Frame) -> str:
@@ -25,32 +26,32 @@ def parse_state(text: str) -> Frame:
     >>> parse_state("food = thai | lao; area=north;")
     {'food': ('thai', 'lao'), 'area': ('north',)}
     """
-    pairs: list[tuple[str, str]] = []
-    for entry in _split(text, ";\n"):
-        if not entry.strip():
-            continue
-        slot, *rest = _split(entry, "=")
-        shown = " ".join(entry.split())[:80]
-        if len(rest) > 1:
-            raise InputError(
-                f'"{shown}" has more than one "=". Put ; between slots, or write \\= in a value.'
-            )
-        if not rest or not slot.strip():
-            words = shown.replace(":", " ").split(maxsplit=1)
-            example = "=".join(words) if len(words) == 2 and not rest else "food=thai"
-            raise InputError(f'"{shown}" is not slot=value. Write it as {example}.')
-        pairs += [(_unescape(slot), _unescape(value)) for value in _split(rest[0], "|") if value.strip()]
-    return make_frame(pairs)
+    return make_frame(pair for entry in _split(text.replace("\n", ";"), ";") for pair in _parse_entry(entry))
 
 
-def _split(text: str, separators: str) -> list[str]:
-    parts: list[list[str]] = [[]]
-    for token in _TOKEN.findall(text):
-        if token in separators:
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return ["".join(part) for part in parts]
+@lru_cache(maxsize=4096)  # a state mostly repeats the one before
+def _parse_entry(entry: str) -> tuple[tuple[str, str], ...]:
+    if not entry.strip():
+        return ()
+    slot, *rest = _split(entry, "=")
+    shown = " ".join(entry.split())[:80]
+    if len(rest) > 1:
+        raise InputError(f'"{shown}" has more than one "=". Put ; between slots, or write \\= in a value.')
+    if not rest or not slot.strip():
+        words = shown.replace(":", " ").split(maxsplit=1)
+        example = "=".join(words) if len(words) == 2 and not rest else "food=thai"
+        raise InputError(f'"{shown}" is not slot=value. Write it as {example}.')
+    return tuple((_unescape(slot), _unescape(value)) for value in _split(rest[0], "|") if value.strip())
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Split at each separator that is not escaped."""
+    masked = _ESCAPED.sub("__", text)
+    parts, start = [], 0
+    for part in masked.split(separator):
+        parts.append(text[start : start + len(part)])
+        start += len(part) + 1
+    return parts
 
 
 def _escape(name: str) -> str:
@@ -58,4 +59,4 @@ def _escape(name: str) -> str:
 
 
 def _unescape(name: str) -> str:
-    return re.sub(rf"\\({_SPECIAL})", r"\1", " ".join(name.split()))
+    return _ESCAPED.sub(r"\1", " ".join(name.split()))

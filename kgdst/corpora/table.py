@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TypeVar
 
 from kgdst.corpora.assembly import (
@@ -113,21 +113,20 @@ def _unless(flag: bool, usual: bool) -> str:
 def _drafts(data: bytes, name: str, file: str) -> list[_Draft]:
     drafts: dict[str, _Draft] = {}
     draft = None
-    parse = cache(parse_state)  # most states repeat the one before
     for count, (number, row) in enumerate(read_rows(data, name, REQUIRED, OPTIONAL), 1):
         check_turn_count(count, name)
         try:
             # An empty id continues the dialog above, as a merged cell does.
-            if row["dialog"] and (draft is None or row["dialog"] != draft.id):
-                if row["dialog"] in drafts:
+            if row["dialog"] and (draft is None or _fold(row["dialog"]) != _fold(draft.id)):
+                if _fold(row["dialog"]) in drafts:
                     raise InputError(
                         f"dialog {row['dialog'][:80]} comes again after other dialogs. "
                         "Keep its rows together, or give this one its own id."
                     )
-                draft = drafts[row["dialog"]] = _Draft(row["dialog"], file)
+                draft = drafts[_fold(row["dialog"])] = _Draft(row["dialog"], file)
             if draft is None:
                 raise InputError("the dialog cell is empty. Give the dialog a name or a number.")
-            _add(draft, row, None if row["state"] == UNLABELLED else parse(row["state"]))
+            _add(draft, row, None if row["state"] == UNLABELLED else parse_state(row["state"]))
         except InputError as error:
             raise InputError(f"{name}, row {number}: {error}") from error
     if not drafts:

@@ -1,21 +1,17 @@
 """Running a tracker over a split, through the same call as the Dialog page, and scoring its frames."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from kgdst.dialog import Corpus, Dialog, Ontology, Progress, Report, silent
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track
 from kgdst.evaluation.metrics import Intervals, Predictions, Scorer, Scores, is_labelled
+from kgdst.knowledge.source import Knowledge
+from kgdst.knowledge.warming import warm
 from kgdst.trackers.base import State, Tracker
 from kgdst.trackers.conversation import track_dialog
-
-if TYPE_CHECKING:
-    from kgdst.knowledge.source import Knowledge
 
 
 @dataclass(frozen=True)
@@ -26,6 +22,7 @@ class Evaluation:
     dialogs: tuple[Dialog, ...]
     states: tuple[tuple[State, ...], ...]  # for each dialog, one a turn
     seconds: float  # spent tracking, not fetching
+    unresolved: frozenset[str] = frozenset()  # words that the cache lacked, which only offline allows
 
     @property
     def labelled(self) -> bool:
@@ -59,16 +56,16 @@ def evaluate(
 ) -> Evaluation:
     dialogs = corpus.split(split)
     _check_fit(tracker.ontology, corpus)
+    unresolved: set[str] = set()
     if tracker.preset is not None:
-        from kgdst.knowledge.warming import warm
-
-        warm(knowledge, tracker.ontology, dialogs, tracker.preset, report)
+        unresolved = warm(knowledge, tracker.ontology, dialogs, tracker.preset, report)
     states = []
     started = time.perf_counter()
     for dialog in dialogs:
         states.append(tuple(track_dialog(tracker, dialog.turns, knowledge)))
         report(Progress(f"Tracking {split}", len(states), len(dialogs)))
-    return Evaluation(f"{corpus.format}_{split}", dialogs, tuple(states), time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    return Evaluation(f"{corpus.format}_{split}", dialogs, tuple(states), seconds, frozenset(unresolved))
 
 
 def _check_fit(known: Ontology, corpus: Corpus) -> None:
