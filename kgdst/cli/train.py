@@ -1,3 +1,163 @@
+"""`kgdst train` and `kgdst grid`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
+from kgdst.cli.corpus import OntologyOption, TranscriptsOption, open_corpus
+from kgdst.dialog import Corpus, Progress
+from kgdst.errors import InputError
+
+if TYPE_CHECKING:
+    from kgdst.evaluation.grid import Grid
+
 commands = typer.Typer()
+
+_NETWORKS = "For paper, bow and bow-w2v:"
+
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+SpareDevOption = Annotated[
+    bool, typer.Option("--spare-dev", help="Make choices on a part of train, so that dev can be reported on.")
+]
+RecipeOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help=f"{_NETWORKS} default, or paper for the paper's settings.")
+]
+PresetOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="How paper's graph is built: default or paper.")
+]
+HiddenOption = Annotated[int | None, typer.Option(help=f"{_NETWORKS} units in the hidden layer.")]
+RateOption = Annotated[float | None, typer.Option(help=f"{_NETWORKS} Adam's learning rate.")]
+EpochsOption = Annotated[int | None, typer.Option(min=1, help="The most epochs to train for.")]
+VectorsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="bow-w2v's vectors, in word2vec's text or .bin format.")
+]
+PickleOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-pickle", help="Read --vectors in gensim's own format. Such a file can run code when opened."
+    ),
+]
+
+
+@commands.command("train")
+def train_command(
+    corpus: CorpusArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the model.")],
+    tracker: Annotated[str, typer.Option(metavar="NAME", help="ranker, paper, bow or bow-w2v.")] = "ranker",
+    seed: SeedOption = 0,
+    spare_dev: SpareDevOption = False,
+    epochs: EpochsOption = None,
+    recipe: RecipeOption = None,
+    preset: PresetOption = None,
+    smoothing: Annotated[float | None, typer.Option("--lambda", help="paper's smoothing λ.")] = None,
+    discount: Annotated[float | None, typer.Option("--gamma", help=f"{_NETWORKS} memory γ.")] = None,
+    threshold: Annotated[float | None, typer.Option(help=f"{_NETWORKS} τ, else chosen on dev.")] = None,
+    hidden: HiddenOption = None,
+    rate: RateOption = None,
+    vectors: VectorsOption = None,
+    allow_pickle: PickleOption = False,
+    transcripts: TranscriptsOption = False,
+    ontology: OntologyOption = None,
+) -> None:
+    """Train a tracker, stopping early on dev, and write one self-contained model file."""
+    from kgdst.knowledge.source import Knowledge
+    from kgdst.trackers import train_tracker
+    from kgdst.trackers.model_file import check_destination, save_model
+
+    network = _given(recipe=recipe, preset=preset, smoothing=smoothing, discount=discount)
+    network |= _given(threshold=threshold, hidden=hidden, rate=rate, vectors=vectors)
+    if tracker == "ranker" and network:
+        raise InputError(
+            "Those options are not ranker's. Add --tracker paper, bow or bow-w2v, or leave them out."
+        )
+    if tracker in {"bow", "bow-w2v"} and _given(preset=preset, smoothing=smoothing):
+        raise InputError(f"{tracker} uses no graph. Leave out --preset and --lambda, or add --tracker paper.")
+    check_destination(out)
+    loaded = _open(corpus, transcripts, ontology, spare_dev)
+    options = network | _given(epochs=epochs, vectors=_vectors(vectors, allow_pickle))
+    curve: list[Progress] = []
+    with progress_bar() as show:
+
+        def report(step: Progress) -> None:
+            show(step)
+            if "dev F" in step.figures:
+                curve.append(step)
+
+        model = train_tracker(
+            tracker, loaded, Knowledge.from_env(strict=True), seed=seed, report=report, **options
+        )
+    save_model(model, out)
+    notice(f"Trained {tracker} for {len(curve)} epochs, with τ = {model.threshold:g}. The model is in {out}.")
+
+
+@commands.command("grid")
+def grid_command(
+    corpus: CorpusArgument,
+    as_json: JsonOption = False,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Trainings at once; -1 is one a core.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on the Dask cluster with this scheduler.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start again, ignoring finished trainings.")] = False,
+    tracker: Annotated[str, typer.Option(metavar="NAME", help="paper, bow or bow-w2v.")] = "paper",
+    seed: SeedOption = 0,
+    spare_dev: SpareDevOption = False,
+    epochs: EpochsOption = None,
+    recipe: RecipeOption = None,
+    preset: PresetOption = None,
+    hidden: HiddenOption = None,
+    rate: RateOption = None,
+    vectors: VectorsOption = None,
+    allow_pickle: PickleOption = False,
+    transcripts: TranscriptsOption = False,
+    ontology: OntologyOption = None,
+) -> None:
+    """Score the paper's 432 settings of λ, γ and τ on dev. Run it again to resume it."""
+    from kgdst.evaluation.grid import run_grid
+    from kgdst.knowledge.source import Knowledge
+
+    loaded = _open(corpus, transcripts, ontology, spare_dev)
+    options = _given(recipe=recipe, preset=preset, hidden=hidden, rate=rate, epochs=epochs)
+    options |= _given(vectors=_vectors(vectors, allow_pickle), scheduler=scheduler)
+    with progress_bar() as report:
+        knowledge = Knowledge.from_env(strict=True)
+        grid = run_grid(
+            loaded, knowledge, tracker, seed=seed, jobs=jobs, fresh=fresh, report=report, **options
+        )
+    if as_json:
+        print(json.dumps(grid.as_dict()))
+    else:
+        _print_grid(grid)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _open(source: str, transcripts: bool, ontology: Path | None, spare_dev: bool) -> Corpus:
+    from kgdst.trackers import splits
+
+    corpus = open_corpus(source, transcripts, ontology)
+    return splits.spare_dev(corpus) if spare_dev else corpus
+
+
+def _vectors(path: Path | None, allow_pickle: bool) -> Any:
+    from kgdst.trackers.network.word_features import read_vectors
+
+    return path and read_vectors(path, allow_pickle=allow_pickle)
+
+
+def _print_grid(grid: "Grid") -> None:
+    for metric, title in (("accuracy", "accuracy"), ("f1", "F")):
+        for schedule in (1, 2):
+            print(f"Top {title} on dev, schedule {schedule}\n  {'λ':>5} {'γ':>6} {'τ':>4} {title:>9}")
+            for point in grid.top(metric, schedule):
+                smoothing = "-" if point.smoothing is None else f"{point.smoothing:g}"
+                score = getattr(point.metrics(schedule), metric)
+                print(f"  {smoothing:>5} {point.discount:6g} {point.threshold:4g} {score:9.4f}")
+    best = grid.best
+    smoothing = "" if best.smoothing is None else f"--lambda {best.smoothing:g} "
+    print(f"Best F on schedule 1: train with {smoothing}--gamma {best.discount:g}")

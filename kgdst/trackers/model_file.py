@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,17 @@ from kgdst.trackers.base import Trained
 FORMAT_VERSION = 1
 SUFFIX = ".kgdst"
 _HEADER, _CHECKSUM = "kgdst.header", "kgdst.sha256"
+
+
+def check_destination(path: Path) -> None:
+    """Refuse, before a long training, a place where its model could not be written."""
+    if path.is_dir():
+        raise InputError(
+            f"{path}: this is a folder. Give the name of a file, such as {path / f'model{SUFFIX}'}."
+        )
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{path}: {folder} is not a folder that you can write to. Choose another place.")
 
 
 def save_model(tracker: Trained, path: Path | str) -> None:
@@ -62,7 +74,7 @@ def parse_model(data: bytes, name: str) -> Trained:
         )
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
         raise damaged from error
     return tracker
 

@@ -1,0 +1,88 @@
+"""The paper's tracker and its two baselines: one feed-forward network, on three kinds of features.
+
+`examples` turns a corpus into each scored turn's y, `graph_features` and `word_features` describe each
+term, `inputs` and `fitting` train the network, and `tracker` runs it.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgdst.dialog import Corpus, Ontology, Report, silent
+from kgdst.errors import InputError
+from kgdst.knowledge.presets import Tuning
+from kgdst.knowledge.source import Knowledge
+from kgdst.trackers.network.examples import Examples, gather_examples
+from kgdst.trackers.network.graph_features import GraphFeatures, training_graph
+from kgdst.trackers.network.inputs import make_inputs
+from kgdst.trackers.network.options import Options, choose_options
+from kgdst.trackers.network.outputs import Outputs
+from kgdst.trackers.network.terms import Features, plain_terms
+from kgdst.trackers.network.tracker import LAYERS, NetworkTracker
+from kgdst.trackers.network.word_features import WordFeatures, read_vectors, train_vectors
+from kgdst.trackers.splits import training_splits
+
+NAMES = ("paper", "bow", "bow-w2v")
+
+
+def train(
+    name: str,
+    corpus: Corpus,
+    knowledge: Knowledge,
+    *,
+    seed: int = 0,
+    report: Report = silent,
+    vectors: Any = None,
+    **changes: Any,
+) -> NetworkTracker:
+    """`changes` are `recipe` and the fields of `Options`.
+
+    `vectors`, for bow-w2v, is gensim's KeyedVectors or the path of a file in word2vec's format.
+    """
+    from kgdst.trackers.network.fitting import fit
+
+    options = choose_options(**changes)
+    examples = gather_examples(corpus, knowledge if name == "paper" else None, options, report)
+    features = make_features(name, corpus, examples, options, seed, vectors)
+    inputs = make_inputs(examples, features, report)
+    best = fit(examples.train, examples.dev, [part.coordinates for part in inputs], options, seed, report)
+    learned = np.split(best.layers[0], np.cumsum([len(part.columns) for part in inputs])[:-1])
+    first = np.array([part.weights(rows, features.width) for part, rows in zip(inputs, learned, strict=True)])
+    training = {"seed": seed, "epoch": best.epoch, "dev_counts": best.counts.tolist()}
+    outputs, layers = examples.train.answers.outputs, [first, *best.layers[1:]]
+    return NetworkTracker(name, corpus.ontology, options, best.threshold, features, outputs, layers, training)
+
+
+def make_features(
+    name: str, corpus: Corpus, examples: Examples, options: Options, seed: int, vectors: Any = None
+) -> Features:
+    if vectors is not None and name != "bow-w2v":
+        raise InputError(f'"{name}" uses no word vectors. Leave them out, or choose bow-w2v.')
+    if name == "paper":
+        nodes, adjacency = training_graph(examples.base, examples.terms[: examples.trained], options.preset)
+        return GraphFeatures(examples.vocabulary, nodes, adjacency, options)
+    if name == "bow":
+        return WordFeatures.bag(examples.vocabulary)
+    if vectors is None:
+        texts = (text for dialog in training_splits(corpus)[0] for text in (t.text for t in dialog.turns))
+        vectors = train_vectors(([term.text for term in plain_terms(text)] for text in texts), seed)
+    elif isinstance(vectors, Path | str):
+        vectors = read_vectors(Path(vectors))
+    return WordFeatures.with_vectors(examples.vocabulary, vectors)
+
+
+def restore(
+    name: str, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+) -> NetworkTracker:
+    options, threshold = Options(**config["options"]), float(config["threshold"])
+    Tuning(threshold=threshold)
+    features: Features = (
+        GraphFeatures.restore(config["features"], arrays, options)
+        if name == "paper"
+        else WordFeatures.restore(config["features"], arrays)
+    )
+    outputs, layers = Outputs(config["outputs"], ontology.several_values), [arrays[part] for part in LAYERS]
+    return NetworkTracker(name, ontology, options, threshold, features, outputs, layers, config["training"])
