@@ -38,15 +38,15 @@ class Turn:
             )
 
     @classmethod
-    def parse(cls, line: str) -> "Turn":
-        """Read a typed line, which is the user's unless it names the other speaker.
+    def parse(cls, line: str, speaker: Speaker = "user") -> "Turn":
+        """Read a typed line, which is `speaker`'s unless it names its own.
 
         >>> Turn.parse("Guide: Try the laksa.").speaker
         'system'
         """
         prefix = _SPEAKER_PREFIX.match(line)
         if prefix is None:
-            return cls(line.strip())
+            return cls(line.strip(), speaker)
         return cls(line[prefix.end() :].strip(), "system" if prefix["system"] else "user")
 
 

@@ -1,5 +1,6 @@
 """The subgraph of one sub-dialog, and the scores on it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -78,32 +79,33 @@ class Scores:
 class DialogGraph:
     """The base graph and what each turn has added. Hearing a turn costs nothing until something is asked for."""
 
-    def __init__(self, linker: Linker, tuning: Tuning) -> None:
+    def __init__(self, linker: Linker, tuning: Tuning, readings: Sequence[Reading] = ()) -> None:
         self.linker, self.tuning = linker, tuning
-        self._texts: list[str] = []
-        self._readings: list[Reading] = []
+        self._readings = list(readings)
+        self._unread: list[str] = []
         self._scores: Scores | None = None
 
     def hear(self, text: str) -> None:
-        self._texts.append(text)
+        self._unread.append(text)
 
     def restarted(self) -> "DialogGraph":
         """A new sub-dialog's graph, which has heard only the last turn."""
-        graph = DialogGraph(self.linker, self.tuning)
-        graph._texts, graph._readings = self._texts[-1:], self._readings[len(self._texts) - 1 :]
+        graph = DialogGraph(self.linker, self.tuning, () if self._unread else self._readings[-1:])
+        graph._unread = self._unread[-1:]
         return graph
 
     @property
     def readings(self) -> list[Reading]:
         """One for each turn heard."""
-        self._readings += [self.linker.read(text) for text in self._texts[len(self._readings) :]]
+        self._readings += [self.linker.read(text) for text in self._unread]
+        self._unread = []
         return self._readings
 
     @property
     def scores(self) -> Scores:
         """As of the last turn heard. Later turns leave the returned object as it is."""
         before = self._scores
-        if before is None or len(before.observed) < len(self._texts):
+        if before is None or len(before.observed) < len(self.readings):
             graph = (before.graph if before else self.linker.graph).copy()
             observed = before.observed[:] if before else []
             for reading in self.readings[len(observed) :]:

@@ -17,6 +17,9 @@ _TITLE_WORDS = re.compile(
     r"|\d{4} (?:[\w-]+ ){0,4}(?:film|song|single|album|novel|video game)|episode of|(?:TV|television) series"
     r"|(?:rock|pop|metal|punk) band|record label|fictional character)\b"
 )
+_SMALL_NAME = re.compile(
+    r"\b(?:municipality|commune|comune|village|town|parish|county|river|company|manufacturer|brand|club|model)\b"
+)
 
 
 class RankedSense(NamedTuple):
@@ -47,6 +50,8 @@ def _reasons(typed: str, capital: bool, sense: Sense) -> Iterable[tuple[str, flo
         yield "letter case agrees", 1.0 if capital else 3.0
     elif proper and sense.via == "alias" and " " not in typed:
         yield "a common word, only an alias of a name", -10.0
+    elif proper and " " not in typed and _SMALL_NAME.search(sense.item.description):
+        yield "a common word that also names a small place or a firm", -10.0
     if sense.name.isupper() and not typed.isupper():
         yield "an abbreviation", -10.0
     if not _TITLE_CLASSES.isdisjoint(sense.classes) or _TITLE_WORDS.search(sense.item.description):

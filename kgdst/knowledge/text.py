@@ -11,7 +11,7 @@ FILLERS = frozenset("uh um uhm umm er erm ah eh hm hmm mm mhm huh oh ooh lah leh
 STOP_WORDS = frozenset(
     """
     a about actually after again all almost alright already also although always am an and another any anymore
-    anyone anything anyway anywhere are aren't around as at be because been before being both but by bye can
+    anyone anything anyway anywhere are aren't around as at be because been before being best better bit both but by bye can
     can't cannot cheers come could couldn't did didn't do does doesn't doing don't done dont each either else
     enough even ever every everything excuse fine for from get gets getting give go goes going gonna good goodbye
     got great guess had has have haven't having he he's hello help her here hers hey hi him his how however i

@@ -28,7 +28,9 @@ def mount(
     component(key=key, data=data, on_event_change=forward)
 
 
-def panel(kind: str, data: Mapping[str, Any], *, key: str, on_event: Callable[[Any], None] | None = None) -> None:
+def panel(
+    kind: str, data: Mapping[str, Any], *, key: str, on_event: Callable[[Any], None] | None = None
+) -> None:
     """One of the views in assets/panel.js."""
     mount("panel", ("panel.js",), {"kind": kind, **data}, key=key, on_event=on_event)
 
@@ -43,4 +45,6 @@ def text_table(
     height: int = 320,
 ) -> None:
     """A plain HTML table, which a screen reader can read. With `ids`, each row's first cell is a button."""
-    panel("table", {"columns": columns, "rows": rows, "ids": ids, "height": height}, key=key, on_event=on_click)
+    panel(
+        "table", {"columns": columns, "rows": rows, "ids": ids, "height": height}, key=key, on_event=on_click
+    )

@@ -11,7 +11,12 @@ from kgdst.ui.picture import VIRIDIS, Picture
 
 
 def graph_view(
-    picture: Picture, *, key: str, height: int = 480, on_click: Callable[[str], None] | None = None, empty: str = ""
+    picture: Picture,
+    *,
+    key: str,
+    height: int = 480,
+    on_click: Callable[[str], None] | None = None,
+    empty: str = "",
 ) -> None:
     """`on_click` is called before the next run, with the id of the node that was clicked or chosen by keyboard."""
     # Served as a file, the 470 kB script is fetched once; inline, it would travel with every turn.

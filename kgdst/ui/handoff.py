@@ -15,7 +15,9 @@ class Handoff(NamedTuple):
     model: Path | None
 
 
-def open_on_dialog_page(turns: Sequence[Turn] = (), ontology: Ontology | None = None, model: Path | None = None) -> None:
+def open_on_dialog_page(
+    turns: Sequence[Turn] = (), ontology: Ontology | None = None, model: Path | None = None
+) -> None:
     """With a model, it tracks; else `zero-shot` does, on the ontology. Call it from a script, not a callback."""
     st.session_state["handoff"] = Handoff(turns, ontology, model)
     st.switch_page("pages/dialog.py")

@@ -22,7 +22,9 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from error
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host."
+        ) from error
     options = [
         f"--server.address={host}",
         f"--server.port={port}",

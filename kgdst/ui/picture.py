@@ -22,10 +22,16 @@ ORIGIN_NAMES: dict[Origin, str] = {
     "starter": "starter graph",
     "file": "your file",
 }
-_SHAPES: dict[Origin, Shape] = {"dialog": "box", "ontology": "diamond", "wikidata": "dot", "starter": "triangle"}
-_LEGEND: tuple[tuple[Shape, str], ...] = tuple((shape, ORIGIN_NAMES[origin]) for origin, shape in _SHAPES.items())
+_SHAPES: dict[Origin, Shape] = {
+    "dialog": "box",
+    "ontology": "diamond",
+    "wikidata": "dot",
+    "starter": "triangle",
+}
+_LEGEND: tuple[tuple[Shape, str], ...] = tuple(
+    (shape, ORIGIN_NAMES[origin]) for origin, shape in _SHAPES.items()
+)
 _LONGEST_LABEL = 26
-_FAINT_EDGE = 0.05  # lighter edges are drawn only where they hold a node in place
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,11 @@ class Picture:
             label = dot.label if len(dot.label) <= _LONGEST_LABEL else dot.label[: _LONGEST_LABEL - 1] + "…"
             nodes.append(
                 {"id": dot.id, "label": label, "title": dot.title or dot.label, "shape": dot.shape}
-                | {"color": _colour(level), "size": round(5 + 13 * level, 1), "ink": "#111" if level > 0.55 else "#fff"}
+                | {
+                    "color": _colour(level),
+                    "size": round(5 + 13 * level, 1),
+                    "ink": "#111" if level > 0.55 else "#fff",
+                }
                 | {"bold": dot.bold, "lit": dot.lit, "place": dot.place}
             )
         return nodes
@@ -120,7 +130,11 @@ def dialog_picture(
 
 def _path(belief: Belief | None, index: dict[str, int]) -> list[int]:
     hops = belief.evidence.path if belief and belief.evidence else ()
-    return [index[node] for node in (*(hop.source for hop in hops[:1]), *(h.target for h in hops)) if node in index]
+    return [
+        index[node]
+        for node in (*(hop.source for hop in hops[:1]), *(h.target for h in hops))
+        if node in index
+    ]
 
 
 def _choose(scores: Scores, paths: Sequence[Sequence[int]], limit: int) -> list[int]:
@@ -154,25 +168,29 @@ def _choose(scores: Scores, paths: Sequence[Sequence[int]], limit: int) -> list[
 
 
 def _links(scores: Scores, shown: Collection[int], paths: Sequence[Sequence[int]]) -> list[Link]:
-    """One line for each pair of nodes, named after its heaviest edge."""
+    """One line for each pair of nodes, named after its heaviest edge. Of those that close a loop, the busiest few."""
     graph, ends = scores.graph, scores.graph.ends()
     visible = np.zeros(len(graph), dtype=bool)
     visible[list(shown)] = True
     pairs: dict[frozenset[int], list[Edge]] = {}
-    for number in sorted(np.flatnonzero(visible[ends].all(axis=1)), key=lambda n: -graph.edges[n].weight):
+    inside = np.flatnonzero(visible[ends].all(axis=1))
+    for number in sorted(inside, key=lambda n: -graph.edges[n].weight * scores.f[ends[n]].max()):
         pairs.setdefault(frozenset(ends[number].tolist()), []).append(graph.edges[number])
     steps = [{frozenset(step) for step in zip(path, path[1:], strict=False)} for path in paths]
     on_a_path = set().union(*steps)
-    held: set[int] = set()
-    links = []
+    part = {i: {i} for i in shown}  # the nodes that each is joined to so far
+    links, spares = [], 0
     for pair, edges in pairs.items():
         edge, spoken = edges[0], any(graph.nodes[i].is_word for i in pair)
-        spare = pair <= held and pair not in on_a_path and not spoken
-        if spare and (edge.weight < _FAINT_EDGE or len(links) >= 1.5 * len(shown)):
-            continue
-        held |= pair
+        first, second = (part[i] for i in pair)
+        part.update(dict.fromkeys(first | second, first | second))
+        if first is second and pair not in on_a_path and not spoken:
+            spares += 1
+            if spares > len(shown) / 4:
+                continue
         title = "\n".join(
-            f"{graph[e.source].label} – {e.relation} – {graph[e.target].label} ({ORIGIN_NAMES[e.origin]})" for e in edges
+            f"{graph[e.source].label} – {e.relation} – {graph[e.target].label} ({ORIGIN_NAMES[e.origin]})"
+            for e in edges
         )
         label = "" if edge.relation == "name" else edge.relation
         links.append(Link(edge.source, edge.target, label, title, dashed=spoken, lit=pair in steps[0]))

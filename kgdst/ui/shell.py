@@ -1,6 +1,7 @@
 """What every page starts with, and how it shows text that is not ours."""
 
 import html
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -29,6 +30,20 @@ def problem(text: str) -> None:
 def note(text: str) -> None:
     """The same for a message that is no error."""
     st.html(f'<div class="kgdst-message" role="status">{html.escape(text)}</div>')
+
+
+def aside(text: str) -> None:
+    """The same in small print."""
+    st.html(f'<div class="kgdst-aside">{html.escape(text)}</div>')
+
+
+def literal(text: str) -> str:
+    r"""Text for a widget's label, which is always read as Markdown.
+
+    >>> print(literal("![a](b)"))
+    \!\[a\]\(b\)
+    """
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 // Places new nodes among those already drawn, which never move. A box is {x, y, w, h}: its centre and size.
 
-const EDGE_LENGTH = 92;
+const EDGE_LENGTH = 80; // plus most of its name's width
 const GRID = 20;
 
 function overlap(a, b, gap = 0) {
@@ -33,13 +33,13 @@ function labelBox(edge) {
 function cost(box, own, others, lines, labels, bound) {
   let total = own.length ? 0 : 0.1 * Math.hypot(box.x, box.y);
   for (const edge of own) {
-    total += Math.abs(Math.hypot(edge.a.x - edge.b.x, edge.a.y - edge.b.y) - EDGE_LENGTH) ** 1.5 / 12;
+    total += Math.abs(Math.hypot(edge.a.x - edge.b.x, edge.a.y - edge.b.y) - EDGE_LENGTH - 0.7 * edge.w) ** 1.5 / 12;
   }
   for (const other of others) {
     if (total >= bound) return total;
     const covered = overlap(box, other, 5);
     if (covered) total += 2000 + covered;
-    total += (own.length ? 60000 : 900000) / (900 + (box.x - other.x) ** 2 + (box.y - other.y) ** 2);
+    total += (own.length ? 110000 : 900000) / (900 + (box.x - other.x) ** 2 + (box.y - other.y) ** 2);
   }
   for (const label of labels) if (overlap(box, label, 2)) total += 110;
   for (const line of lines) if (pierces(line.a, line.b, box)) total += 70;

@@ -7,7 +7,7 @@ const VIEWS = {
       el("div", { className: `turn ${turn.speaker}${index === data.viewing ? " viewing" : ""}${index > data.viewing ? " later" : ""}` },
         el("button", { className: "said", title: "Show the state after this turn", ariaPressed: index === data.viewing, onclick: () => send({ view: index }) },
           el("small", {}, turn.who), el("span", { dir: "auto" }, turn.text)),
-        data.editable && el("button", { className: "edit", title: "Edit this turn", ariaLabel: `Edit turn ${index + 1}`, onclick: () => send({ edit: index }) }, "✎")),
+        el("button", { className: "edit", title: "Edit this turn", ariaLabel: `Edit turn ${index + 1}`, onclick: () => send({ edit: index }) }, "✎")),
     ]);
     return [data.heading && el("p", { className: "hint" }, data.heading), ...rows, data.pending && el("div", { className: "divider" }, data.pending)];
   },
