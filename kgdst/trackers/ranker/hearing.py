@@ -1,0 +1,76 @@
+"""Which of the ontology's values a text may name, and in which words."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kgdst.dialog import Ontology, Turn
+from kgdst.knowledge.graph import WORD, Edge
+from kgdst.knowledge.linker import Linker, Reading
+from kgdst.knowledge.text import Token, tokenize
+from kgdst.trackers.ranker.paths import Route, atlas
+from kgdst.trackers.ranker.quantities import quantities
+
+MOST_HYPOTHESES = 10
+
+
+class Hit(NamedTuple):
+    """Some tokens, and a value that they may name."""
+
+    start: int
+    end: int
+    key: str
+    route: Route | None = None  # a quantity or a learned phrase has none
+
+
+class Heard(NamedTuple):
+    """One text: a turn's, or one of the recogniser's guesses at it."""
+
+    text: str
+    tokens: tuple[Token, ...]
+    hits: tuple[Hit, ...]
+    concepts: tuple[tuple[int, int, str], ...]  # spans with the base graph's node that they name
+
+
+def is_tracked(turn: Turn, ontology: Ontology) -> bool:
+    """Whether a turn can change the frame. The others are only context, so they are not looked up."""
+    return turn.speaker == "user" or ontology.both_speakers
+
+
+def other_guesses(turn: Turn) -> Sequence[tuple[str, float]]:
+    return [guess for guess in turn.hypotheses[:MOST_HYPOTHESES] if guess[0] != turn.text]
+
+
+def hear(linker: Linker, text: str, reading: Reading | None = None) -> Heard:
+    """With the text's `reading`, what its words imply is found too; without, only the values that they name."""
+    tokens = reading.tokens if reading else tokenize(text)
+    words = [token.word for token in tokens]
+    patches = {(m.start, m.end): (m.node, m.patch.edges) for m in reading.mentions} if reading else {}
+    linked = set(patches)
+    concepts = []
+    for start, end, edges in _named(linker, text, tokens, words):
+        patches.setdefault((start, end), (edges[0].source, edges))
+        concepts += [(start, end, edge.target) for edge in edges]
+    routes = atlas(linker.base, linker.graph).routes
+    hits = {(start, end, key): Hit(start, end, key) for start, end, key in quantities(words)}
+    for (start, end), patch in patches.items():
+        for route in routes(*patch):
+            if (start, end) in linked or route.is_direct:
+                hits.setdefault((start, end, route.key), Hit(start, end, route.key, route))
+    return Heard(text, tokens, tuple(sorted(hits.values(), key=lambda hit: hit[:2])), tuple(concepts))
+
+
+def _named(
+    linker: Linker, text: str, tokens: Sequence[Token], words: Sequence[str]
+) -> Iterator[tuple[int, int, tuple[Edge, ...]]]:
+    """Every name in the base graph, even one inside a longer name, less those that the user has unlinked."""
+    edits = linker.edits
+    for start, end, names in linker.base.lexicon.matches(text, tokens, words):
+        said = " ".join(words[start:end])
+        edges = tuple(
+            Edge(WORD + said, name.relation, name.node, name.weight, name.origin)
+            for name in names
+            if edits.senses.get(said, name.node) == name.node
+            and frozenset((WORD + said, name.node)) not in edits.cuts
+        )
+        if edges:
+            yield start, end, edges

@@ -1,0 +1,132 @@
+"""From a corpus to a ranker."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgdst.dialog import Corpus, Progress, Report, silent
+from kgdst.errors import InputError
+from kgdst.knowledge.linker import Linker
+from kgdst.knowledge.presets import Edits
+from kgdst.knowledge.source import Knowledge
+from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
+from kgdst.trackers.ranker.examples import Episode, Examples, Transcript, Vocabulary, episodes_of
+from kgdst.trackers.ranker.features import slot_names
+from kgdst.trackers.ranker.inventory import Inventory
+from kgdst.trackers.ranker.learner import Learner, Outcome, rehearse
+from kgdst.trackers.ranker.network import Layout, bag_matrix
+from kgdst.trackers.ranker.phrases import Phrasebook, learn_phrases
+from kgdst.trackers.ranker.swaps import swapped
+from kgdst.trackers.ranker.tracker import Ranker
+
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT = 400  # dialogs
+_FEWEST_USES = 2  # of a feature that gets a vector
+_SWAPS = 500
+_THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
+
+
+class Course(NamedTuple):
+    """All that learning needs, with no text left in it."""
+
+    layout: Layout
+    phrases: Phrasebook
+    vocabulary: dict[str, int]
+    train: Examples
+    dev: Examples
+
+
+def train(
+    name: str,
+    corpus: Corpus,
+    knowledge: Knowledge,
+    *,
+    seed: int = 0,
+    report: Report = silent,
+    epochs: int | None = None,
+    graph: bool = True,
+    swaps: bool = True,
+) -> Ranker:
+    """`graph` and `swaps` are for ablations. A model without the graph is to be used with `Edits(graph=False)`."""
+    if epochs is not None and epochs < 1:
+        raise InputError(f"The number of epochs is {epochs}. Give 1 or more.")
+    linker = Linker(knowledge, corpus.ontology, edits=Edits(graph=graph))
+    return fit(prepare(corpus, linker, _SWAPS if swaps else 0, seed, report), epochs, seed, report)
+
+
+def prepare(corpus: Corpus, linker: Linker, swaps: int, seed: int, report: Report) -> Course:
+    learned, held_out = _split(corpus)
+    inventory = Inventory(corpus.ontology)
+    transcript, names = Transcript(linker, inventory), slot_names(inventory, linker.base)
+    transcript.add([*learned, *held_out], report)
+    phrases = learn_phrases(transcript.passages(learned))
+    layout = Layout(inventory, transcript.carries(learned))
+    extra = swapped(learned, transcript, names, swaps, seed)
+    transcript.add(extra, report)
+
+    met = Vocabulary({"": 0})
+    bag_matrix(layout.bags, met)
+    standing = len(met)
+    examples = Examples([*learned, *extra], transcript, names, phrases, met, report)
+    kept = np.bincount(examples.bags.indices, minlength=len(met)) >= _FEWEST_USES
+    kept[:standing] = True
+    examples.bags = examples.bags[:, np.flatnonzero(kept)]
+    vocabulary = {
+        name: number for number, name in enumerate(n for n, keep in zip(met, kept, strict=True) if keep)
+    }
+    return Course(
+        layout,
+        phrases,
+        vocabulary,
+        examples,
+        Examples(held_out, transcript, names, phrases, vocabulary, report),
+    )
+
+
+def fit(course: Course, epochs: int | None, seed: int, report: Report) -> Ranker:
+    layout, standing = course.layout, bag_matrix(course.layout.bags, course.vocabulary)
+    learner = Learner(layout, standing, course.train, seed)
+    epochs = epochs or learner.usual_epochs
+    weights = learner.weights
+    for epoch in range(1, epochs + 1):
+        loss = learner.run_epoch()
+        # The mean of the later epochs' weights is steadier than any one epoch's.
+        count = max(1, epoch - epochs // 3)
+        weights = {name: old + (learner.weights[name] - old) / count for name, old in weights.items()}
+        outcome = rehearse(layout, standing, weights, course.dev)
+        accuracy, f_score = outcome.scores(outcome.belief >= 0.3)
+        report(
+            Progress("Training", epoch, epochs, {"loss": loss, "dev accuracy": accuracy, "dev F": f_score})
+        )
+    scaling = fit_scaling(outcome.belief, outcome.right)
+    return Ranker(
+        layout, course.phrases, list(course.vocabulary), weights, scaling, _threshold(outcome, scaling)
+    )
+
+
+def _threshold(outcome: Outcome, scaling: Sequence[float]) -> float:
+    confidences = calibrate(outcome.belief, scaling)
+    return max(_THRESHOLDS, key=lambda threshold: sum(outcome.scores(confidences >= threshold)))
+
+
+def _split(corpus: Corpus) -> tuple[list[Episode], list[Episode]]:
+    """What to learn from, and what to choose on.
+
+    With no test split, dev is what gets reported, so it is left alone and part of train stands in for it.
+    """
+    dialogs = [dialog for dialog in corpus.split("train") if episodes_of([dialog], corpus.ontology)]
+    if not dialogs:
+        raise InputError(
+            f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
+            "Add labelled training dialogs, or give the ontology that they use."
+        )
+    dev = episodes_of(corpus.splits.get("dev", ()), corpus.ontology)
+    if dev and corpus.splits.get("test"):
+        return episodes_of(dialogs, corpus.ontology), dev
+    random.Random(0).shuffle(dialogs)
+    size = min(max(1, round(_HELD_OUT_SHARE * len(dialogs))), _MOST_HELD_OUT)
+    return episodes_of(dialogs[size:] or dialogs, corpus.ontology), episodes_of(
+        dialogs[:size], corpus.ontology
+    )
