@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
 from kgdst.dialog import DONTCARE, Ontology, Row
-from kgdst.knowledge.graph import Edge, Graph, Node
+from kgdst.knowledge.graph import SAME, Edge, Graph, Node
 from kgdst.knowledge.lexicon import Lexicon, Name
 from kgdst.knowledge.text import STOP_WORDS, name_key, name_words
 from kgdst.settings import DATA
 
 STRONG, WEAK = 1.0, 0.25
 _STRONG_RELATIONS = frozenset({"instance of", "subclass of", "suggests", "cuisine", "country of origin"})
-_SAME = 3.0  # two nodes with one name are all but one node
 _PART = 0.6  # of a name said in part
 _COMMON = 4  # a word in this many of an ontology's names says little about which is meant
 
@@ -36,7 +35,7 @@ class BaseGraph:
                 # Two items that merely share a label are not the same thing.
                 other_item = name.node.startswith("Q") and "ontology" not in self.graph[name.node].origins
                 if name.relation in {"name", "alias"} and name.node != node and not other_item:
-                    yield Edge(node, relation, name.node, _SAME, "wikidata")
+                    yield Edge(node, relation, name.node, SAME, "wikidata")
 
 
 @lru_cache(maxsize=16)
@@ -56,8 +55,10 @@ def base_graph(ontology: Ontology, concepts: bool = True) -> BaseGraph:
     nodes: dict[str, str] = {}  # by name key
     for value in values:
         base.value_nodes[value] = _place(base, value, nodes)
+    base.graph.add(edges=_slot_namesakes(base, ontology))
     for name in _partial_names(ontology, base.value_nodes):
-        base.lexicon.add(name)
+        if not (name.proper and base.lexicon.named(name.text)):  # "Japanese" is not the Japanese Garden
+            base.lexicon.add(name)
     for table, subject in subjects.items():
         kinds = [name.node for name in base.lexicon.named(table) if name.origin == "starter"]
         for row in ontology.knowledge[table]:
@@ -105,10 +106,20 @@ def _place(base: BaseGraph, value: str, nodes: dict[str, str]) -> str:
         )
         base.graph.add(
             [Node(node, value, ("ontology",))],
-            [Edge(name.node, name.relation, node, _SAME, "starter") for name in namesakes],
+            [Edge(name.node, name.relation, node, SAME, "starter") for name in namesakes],
         )
         base.lexicon.add(Name(value, node, "name", STRONG, "ontology"))
     return nodes[key]
+
+
+def _slot_namesakes(base: BaseGraph, ontology: Ontology) -> Iterator[Edge]:
+    """The value "thai" of the slot "food" is the concept that is called "Thai food"."""
+    for slots in ontology.topics.values():
+        for slot, values in slots.items():
+            for value in values:
+                for name in base.lexicon.named(f"{value} {slot.rpartition('-')[2]}"):
+                    if name.origin == "starter" and value in base.value_nodes:
+                        yield Edge(name.node, "same name", base.value_nodes[value], SAME, "starter")
 
 
 def _subject_column(rows: Sequence[Row]) -> str:

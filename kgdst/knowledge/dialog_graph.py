@@ -54,10 +54,13 @@ class Scores:
         shares = solve(self.system, self._indicator([node])) * self.y
         return [(self.graph.nodes[i].id, float(shares[i])) for i in np.argsort(-shares) if shares[i] > 1e-9]
 
-    def path(self, observation: int, node: str) -> list[Edge]:
-        """The main way by which one of the last turn's observations reaches a node, in walking order."""
+    def path(self, observation: int, node: str) -> list[tuple[Edge, bool]]:
+        """The main way by which one of the last turn's observations reaches a node, in walking order.
+
+        Each edge comes with whether it is walked backward, from its target to its source.
+        """
         f, matrix, ends = self.latest[:, observation], self.adjacency, self.graph.ends()
-        here, edges = self.graph.index[node], []
+        here, edges = self.graph.index[node], list[tuple[Edge, bool]]()
         while True:
             row = slice(matrix.indptr[here], matrix.indptr[here + 1])
             neighbours = matrix.indices[row]
@@ -67,7 +70,7 @@ class Scores:
             there = int(neighbours[inflow.argmax()])
             between = np.flatnonzero(((ends == here) | (ends == there)).all(axis=1))
             edge = max((self.graph.edges[i] for i in between), key=lambda edge: edge.weight)
-            edges.append(edge._replace(source=self.graph.nodes[there].id, target=self.graph.nodes[here].id))
+            edges.append((edge, edge.source == self.graph.nodes[here].id))
             here = there
 
     def _indicator(self, nodes: list[str]) -> Vector:

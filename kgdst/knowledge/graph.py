@@ -11,6 +11,7 @@ Origin: TypeAlias = Literal["dialog", "wikidata", "ontology", "starter", "file"]
 Cut: TypeAlias = frozenset[str]  # the ids of two nodes whose edges are removed
 
 WORD = "word:"  # the prefix of an observed word's id
+SAME = 3.0  # the weight between two nodes that are one thing under two names; never damped
 HUB_DEGREE = 4.0  # a node whose edges weigh more than this in all is a hub
 
 
@@ -109,6 +110,7 @@ class Graph:
         spoken = self.words()[ends].any(axis=1)
         named = np.zeros(len(self), dtype=bool)
         named[ends[spoken]] = True
-        degree = np.bincount(ends[~spoken].ravel(), weights[~spoken].repeat(2), len(self))
+        damped = ~spoken & (weights < SAME)
+        degree = np.bincount(ends[damped].ravel(), weights[damped].repeat(2), len(self))
         by_end = (HUB_DEGREE / degree.clip(min=HUB_DEGREE))[ends]
-        return np.asarray(np.where(named[ends[:, ::-1]], 1, by_end).min(axis=1))
+        return np.where(weights >= SAME, 1, np.where(named[ends[:, ::-1]], 1, by_end).min(axis=1))

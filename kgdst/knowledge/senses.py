@@ -52,7 +52,7 @@ def _reasons(typed: str, capital: bool, sense: Sense) -> Iterable[tuple[str, flo
         yield "a common word, only an alias of a name", -10.0
     elif proper and " " not in typed and _SMALL_NAME.search(sense.item.description):
         yield "a common word that also names a small place or a firm", -10.0
-    if sense.name.isupper() and not typed.isupper():
+    if not typed.isupper() and (sense.name.isupper() or (sense.via == "alias" and len(typed) <= 2)):
         yield "an abbreviation", -10.0
     if not _TITLE_CLASSES.isdisjoint(sense.classes) or _TITLE_WORDS.search(sense.item.description):
         yield "a title", -4.0 if capital else -10.0

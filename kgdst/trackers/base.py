@@ -22,6 +22,11 @@ class Hop:
     relation: str
     target: str
     label: str  # the target's
+    backward: bool = False  # the relation is stated from `target` to `source`
+
+    def __str__(self) -> str:
+        arrow = f"<-({self.relation})-" if self.backward else f"-({self.relation})->"
+        return f"{arrow} {self.label}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Evidence:
     path: tuple[Hop, ...] = ()  # from the words' node to the value's
 
     def __str__(self) -> str:
-        return self.words + "".join(f" -({hop.relation})-> {hop.label}" for hop in self.path)
+        return " ".join([self.words, *map(str, self.path)])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kgdst.knowledge.text import Token, name_words
 
 _NEGATORS = frozenset(
-    "not no never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
+    "not no nothing never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
     "hate dislike avoid skip forget cancel scrap allergic".split()
 )
 _NEGATING_PAIRS = frozenset(
@@ -29,6 +29,7 @@ _INDIFFERENCE = re.compile(
     r"|(?:isn't|no) (?:important|object|an issue)|no matter|regardless|whatever|either one|surprise me|anywhere"
     r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)|any$)\b"
 )
+_LOCATIVES = frozenset("near nearby in at around by beside behind opposite inside of".split())
 _DIRECTIONS = {
     "from": frozenset("from departure departing origin source leave leaving".split()),
     "to": frozenset("to destination reach towards into".split()),
@@ -60,6 +61,35 @@ def is_indifferent(tokens: Sequence[Token]) -> bool:
     return bool(_INDIFFERENCE.search(_joined(tokens)))
 
 
+def asks_preference(tokens: Sequence[Token]) -> bool:
+    return any(
+        token.word in {"preference", "preferences", "particular", "specific", "matter"} for token in tokens
+    )
+
+
+def is_refusal(tokens: Sequence[Token]) -> bool:
+    return _joined(tokens) in {"no", "nope", "not really"}
+
+
+def is_landmark(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a mention only says where something else is, as in "near the zoo"."""
+    return _word_before(tokens, position) in _LOCATIVES
+
+
+def is_in_a_name(text: str, tokens: Sequence[Token], start: int, end: int) -> bool:
+    """Whether a mention is only part of a run of capitalised words, as in "Pizza Hut"."""
+
+    def capitalised(i: int) -> bool:
+        token = tokens[i]
+        return (
+            not token.stop
+            and token.clause == tokens[start].clause
+            and text[token.start : token.end].istitle()
+        )
+
+    return capitalised(start) and any(capitalised(i) for i in (start - 1, end) if 0 < i < len(tokens))
+
+
 def follows_any(tokens: Sequence[Token], position: int) -> bool:
     """Whether a mention comes after "any" or "any kind of"."""
     return bool(re.search(r"\b(?:any|all)(?: (?:kind|type|sort)s? of)?$", _joined(tokens[:position])))
@@ -67,8 +97,7 @@ def follows_any(tokens: Sequence[Token], position: int) -> bool:
 
 def direction(tokens: Sequence[Token], position: int) -> str | None:
     """Whether the mention that starts at a token is where a trip comes "from" or goes "to"."""
-    before = [token.word for token in tokens[:position] if token.word not in {"the", "my", "our", "a"}][-1:]
-    return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(before)), None)
+    return next((way for way, words in _DIRECTIONS.items() if _word_before(tokens, position) in words), None)
 
 
 def slot_direction(slot: str) -> str | None:
@@ -78,6 +107,10 @@ def slot_direction(slot: str) -> str | None:
     ('from', 'to', None)
     """
     return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(name_words(slot))), None)
+
+
+def _word_before(tokens: Sequence[Token], position: int) -> str:
+    return next((t.word for t in reversed(tokens[:position]) if t.word not in {"the", "my", "our", "a"}), "")
 
 
 def _joined(tokens: Sequence[Token]) -> str:

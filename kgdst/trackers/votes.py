@@ -9,21 +9,24 @@ import numpy as np
 from kgdst.dialog import Ontology
 from kgdst.knowledge.base_graph import BaseGraph
 from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.graph import Edge
+from kgdst.knowledge.graph import SAME, Edge, Graph
 from kgdst.propagation import Vector
+from kgdst.trackers.base import Hop
 
 ROOT = 4  # a score falls by a factor at every edge; this root spreads what is left over 0 to 1
 _TIE = 0.98  # with a runner-up this close, a mention has no opinion
 _FAINT = 0.2
 _IMPLYING_WEIGHT = 0.5  # a lighter edge relates two things, but one does not imply the other
-_SHORTLIST = 3
+_AGAINST_THE_EDGE = 0.4
+_SHORTLIST = 4
+SUBJECT_SLOT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
 
 
 class Vote(NamedTuple):
     mention: int  # its place in the turn
     node: str
     confidence: float
-    path: list[Edge]
+    path: tuple[Hop, ...]
 
 
 def closeness(graph: DialogGraph, nodes: Sequence[int] | np.ndarray) -> Vector:
@@ -47,13 +50,26 @@ def votes(graph: DialogGraph, ontology: Ontology, topic: str) -> list[Vote]:
         for place in np.argsort(-column)[:_SHORTLIST]:
             if column[place] > max([_FAINT, *(_TIE * option.confidence for option in options)]):
                 node = scores.graph.nodes[nodes[place]].id
-                path = scores.path(mention, node)
-                weakest = min(_IMPLYING_WEIGHT, *(edge.weight for edge in path))
-                options.append(Vote(mention, node, float(column[place] * weakest / _IMPLYING_WEIGHT), path))
+                steps = scores.path(mention, node)
+                implied = min((_implication(*step) for step in steps), default=1.0)
+                path = tuple(_hop(scores.graph, *step) for step in steps)
+                options.append(Vote(mention, node, float(column[place] * implied), path))
         options.sort(key=lambda vote: (-round(vote.confidence, 6), len(vote.path)))
         if options and not (options[1:] and _tied(options[0], options[1])):
             cast.append(options[0])
     return cast
+
+
+def _implication(edge: Edge, backward: bool) -> float:
+    """Scores spread both ways, but meaning does not: a steakhouse is a restaurant, and not the reverse."""
+    if backward and edge.weight < SAME and edge.relation != "country of origin":
+        return _AGAINST_THE_EDGE
+    return min(1.0, edge.weight / _IMPLYING_WEIGHT)
+
+
+def _hop(graph: Graph, edge: Edge, backward: bool) -> Hop:
+    source, target = (edge.target, edge.source) if backward else (edge.source, edge.target)
+    return Hop(source, edge.relation, target, graph[target].label, backward)
 
 
 def _tied(best: Vote, second: Vote) -> bool:

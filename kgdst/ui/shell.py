@@ -10,6 +10,7 @@ from pathlib import Path
 import streamlit as st
 
 from kgdst.errors import KgdstError
+from kgdst.ui.access import remember_visitor
 
 
 @cache
@@ -20,6 +21,7 @@ def asset(name: str) -> str:
 def begin_page(title: str) -> None:
     st.set_page_config(page_title=f"{title} · kgdst", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
+    remember_visitor()
 
 
 def problem(text: str) -> None:
