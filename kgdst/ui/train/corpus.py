@@ -1,0 +1,69 @@
+"""A corpus's statistics, and how much of it the graph covers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from kgdst.corpora import corpus_statistics
+from kgdst.corpora.choice import CorpusChoice
+from kgdst.evaluation.coverage import STEPS
+from kgdst.evaluation.results import Results
+from kgdst.ui.train import charts
+
+Statistics = Mapping[str, Any]
+
+_COUNTS = {"dialogs": "Dialogs", "turns": "Turns", "scored_turns": "Scored turns", "words": "Words"}
+_SHARES = {"unseen_in_train": "Gold values never seen in train", "outside_ontology": "Not in the ontology"}
+
+
+@st.cache_data(max_entries=64, show_spinner="Reading the corpus…")
+def read_statistics(choice: CorpusChoice) -> Statistics:
+    """Only these few numbers stay in the server's memory. A run reads the corpus anew."""
+    return corpus_statistics(choice.load())
+
+
+def summary(statistics: Statistics) -> str:
+    """Numbers and our own words only, so it is safe as Markdown."""
+    splits, ontology = statistics["splits"], statistics["ontology"]
+    dialogs, turns = (sum(split[count] for split in splits.values()) for count in ("dialogs", "turns"))
+    return f"{dialogs:,} dialogs, {turns:,} turns, {ontology['slots']:,} slots, {ontology['values']:,} values"
+
+
+def show_statistics(statistics: Statistics) -> None:
+    columns = {
+        name: {title: f"{split[count]:,}" for count, title in _COUNTS.items()}
+        | {
+            title: f"{split[share] / split['gold_values']:.0%}" if split["gold_values"] else "no labels"
+            for share, title in _SHARES.items()
+        }
+        for name, split in statistics["splits"].items()
+    }
+    st.table(pd.DataFrame(columns))
+    if statistics["ontology"]["topics"] > 1:
+        topics = pd.DataFrame({name: split["topics"] for name, split in statistics["splits"].items()})
+        st.dataframe(topics.fillna(0).astype(int).rename_axis("Scored turns by topic"))
+
+
+def show_coverage(results: Results) -> None:
+    coverage, setting = results.coverage, results.setting
+    if coverage is None or setting is None:
+        st.info("This run stopped before it measured the graph's coverage. Start it again.")
+        return
+    words, values = st.columns(2, gap="large")
+    with words:
+        st.markdown("**What the words were linked to**")
+        charts.shares(coverage.words, "Share of content words by what they were linked to")
+        st.caption("Content words and names, each time they are said. Unresolved ones were never looked up.")
+        st.dataframe(pd.DataFrame(coverage.unmatched, columns=["Not linked", "Times"]), **_SHORT_LIST)
+    with values:
+        st.markdown("**How the gold values can be found**")
+        charts.shares(coverage.values, "Share of gold values by how they can be found")
+        st.caption(f"Reached: never named, but within {STEPS} edges of something said in the sub-dialog.")
+        st.dataframe(pd.DataFrame(coverage.unreached, columns=["Not reached", "Times"]), **_SHORT_LIST)
+    st.caption(f"The default graph, on {coverage.dialogs:,} dialogs of all splits. The corpus of this run:")
+    show_statistics(setting.statistics)
+
+
+_SHORT_LIST: dict[str, Any] = {"hide_index": True, "height": 215}

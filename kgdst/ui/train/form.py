@@ -1,0 +1,142 @@
+"""Choosing a corpus, trackers and settings, and starting a run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from kgdst.corpora.choice import CorpusChoice
+from kgdst.evaluation.results import WORK, Experiment
+from kgdst.trackers.network.options import RECIPES
+from kgdst.ui import jobs, quotas, shell
+from kgdst.ui.access import is_shared
+from kgdst.ui.corpus_picker import pick_corpus
+from kgdst.ui.train.corpus import Statistics, read_statistics, show_statistics, summary
+
+CHOSEN_RUN = "train-run"
+
+_TRACKERS = {
+    "ranker": "scores each value from words and graph with shared weights; the default",
+    "paper": "the paper's method: graph features into a network",
+    "bow": "that network on a bag of words",
+    "bow-w2v": "that network with word vectors too",
+    "fuzzy": "DSTC4's string-matching baseline; no training",
+    "zero-shot": "the graph alone; no training",
+}
+_AT_FIRST = ("ranker", "paper", "bow", "bow-w2v", "fuzzy")
+_RECIPES = {"default": "Our defaults", "paper": "The paper's own (slow)"}
+_KEPT: dict[str, Any] = {"persist_state": "session"}
+
+
+def start(experiment: Experiment) -> None:
+    what = ", ".join(experiment.trackers) or "graph coverage"
+    grid = " and the grid" if experiment.grid else ""
+    title = f"{experiment.corpus.name}, seed {experiment.seed}: {what}{grid}"
+    st.session_state[f"{CHOSEN_RUN}-next"] = jobs.start(WORK, title, experiment).id
+    st.rerun()
+
+
+def show_form(busy: bool) -> None:
+    left, right = st.columns([2, 3], gap="large")
+    choice, statistics = None, None
+    with left, shell.explaining():
+        choice = pick_corpus("train-corpus", check=read_statistics)
+        statistics = read_statistics(choice) if choice else None
+    with right, st.container(horizontal=True, vertical_alignment="bottom"):
+        picked = st.pills(
+            "Trackers",
+            _TRACKERS,
+            selection_mode="multi",
+            default=_AT_FIRST,
+            help="\n".join(f"- `{name}`: {meaning}" for name, meaning in _TRACKERS.items()),
+            key="train-trackers",
+            **_KEPT,
+        )
+        trackers = tuple(name for name in _TRACKERS if name in picked)
+        waiting = busy and is_shared()
+        train = st.button(
+            "Train",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=statistics is None or not trackers or waiting,
+            help=None if trackers else "Choose at least one tracker.",
+        )
+    left, right = st.columns([2, 3], gap="large")
+    with right.expander("Settings"):
+        seed, grid, options = _settings(trackers)
+        if statistics and choice and statistics["format"] == "dstc2":
+            transcripts = st.toggle(
+                "Use transcripts, not the recogniser's n-best lists", key="train-transcripts"
+            )
+            choice = replace(choice, transcripts=transcripts)
+    if choice and statistics:
+        with left:
+            measure = _about(choice, statistics, waiting)
+        with shell.explaining():
+            if train:
+                start(Experiment(choice, trackers, seed, grid, options))
+            if measure:
+                start(Experiment(choice, ()))
+
+
+def _about(choice: CorpusChoice, statistics: Statistics, waiting: bool) -> bool:
+    """Whether the visitor asked for the graph's coverage."""
+    with st.expander(summary(statistics)):
+        st.text(f"{choice.name}, in the format “{statistics['format']}”")
+        show_statistics(statistics)
+        with st.container(horizontal=True):
+            if not is_shared() and choice.path and st.button("Read it again"):
+                read_statistics.clear(choice)
+                st.rerun()
+            tip = "Looks up the corpus's words, and trains nothing. A training measures this too."
+            return st.button("Measure the graph's coverage", help=tip, disabled=waiting)
+
+
+def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mapping[str, Any]]]:
+    grid = st.toggle(
+        "Search the paper's grid of λ, γ and τ",
+        help="432 settings in 48 trainings, chosen on dev, for Tables 4-7 and Figures 4-7. "
+        "`paper` then takes the best. A stopped search resumes when you train again.",
+        disabled="paper" not in trackers,
+        key="train-grid",
+        **_KEPT,
+    )
+    grid = grid and "paper" in trackers
+    first, second = st.columns(2)
+    seed = first.number_input("Seed", 0, 2**31 - 1, key="train-seed", **_KEPT)
+    recipe = second.selectbox(
+        "Recipe for paper, bow and bow-w2v",
+        _RECIPES,
+        format_func=_RECIPES.__getitem__,
+        key="train-recipe",
+        **_KEPT,
+    )
+    usual = RECIPES[recipe]
+
+    def number(place: Any, name: str, label: str, low: float, high: float, **more: Any) -> dict[str, Any]:
+        """An empty field leaves the recipe's own value."""
+        hint = "chosen on dev" if getattr(usual, name) is None else f"{getattr(usual, name):g}"
+        value = place.number_input(
+            label, low, high, None, placeholder=hint, key=f"train-{name}", **_KEPT, **more
+        )
+        return {} if value is None or more.get("disabled") else {name: value}
+
+    spread, memory, threshold, epochs = st.columns(4)
+    graph = number(spread, "smoothing", "Spread λ", 0.0, 100.0, step=0.5, disabled=grid)
+    network = {} if recipe == "default" else {"recipe": recipe}
+    network |= number(memory, "discount", "Memory γ", 0.0, 1.0, step=0.125, format="%g", disabled=grid)
+    network |= number(threshold, "threshold", "Threshold τ", 0.0, 1.0, step=0.1, disabled=grid)
+    network |= number(epochs, "epochs", "Epochs, at most", 1, 10_000)
+    vectors = {}
+    if is_shared():
+        st.caption(quotas.SUMMARY)
+    elif path := st.text_input(
+        "Word vectors for bow-w2v",
+        placeholder="Path of a word2vec file; else they are trained on the corpus",
+        key="train-vectors",
+        **_KEPT,
+    ).strip():
+        vectors = {"vectors": path}
+    options = {"paper": network | graph, "bow": network, "bow-w2v": network | vectors}
+    return seed, grid, {name: options[name] for name in trackers if options.get(name)}

@@ -1,0 +1,134 @@
+"""A run's scores and curves, and what a reader must know before trusting them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from kgdst.evaluation.metrics import ALL, METRICS
+from kgdst.evaluation.results import SCHEDULES, Outcome, Results, on_schedule
+from kgdst.ui.jobs import duration
+from kgdst.ui.train import charts
+
+TITLES = dict(zip(METRICS, ("Accuracy", "Precision", "Recall", "F"), strict=True))
+_SCHEDULES = {1: "Schedule 1: every turn", 2: "Schedule 2: last turns"}
+_FIGURES = ("loss", "dev accuracy", "dev F")
+
+
+def choose_schedule() -> int:
+    schedule: int = st.segmented_control(
+        "Schedule",
+        SCHEDULES,
+        default=1,
+        required=True,
+        format_func=_SCHEDULES.__getitem__,
+        key="train-schedule",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    return schedule
+
+
+def show_caveats(results: Results) -> None:
+    caveats = []
+    if results.experiment.corpus.is_sample:
+        caveats.append(
+            "**A demonstration, not evidence:** the sample is small, model-written and model-labelled."
+        )
+    if results.setting and results.setting.split != "test":
+        caveats.append("**Scored on dev,** as no test split has labels. Part of train stood in for dev.")
+    if results.coverage and results.coverage.unresolved:
+        caveats.append(
+            f"**Offline:** {results.coverage.unresolved:,} words are unresolved, as the cache has "
+            "nothing from Wikidata for them. Run `kgdst cache warm` on this corpus while online."
+        )
+    if caveats:
+        st.warning("  \n".join(caveats))
+
+
+def show_method(results: Results) -> None:
+    st.text("{corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(results.method()))
+
+
+def show_intervals(entries: Mapping[str, tuple[str, Outcome]], schedule: int) -> None:
+    """Entries are label -> (tracker, outcome)."""
+    for column, metric in zip(st.columns(2, gap="large"), ("accuracy", "f1"), strict=True):
+        rows = [
+            {
+                "label": label,
+                "tracker": tracker,
+                "score": getattr(on_schedule(outcome.scores, schedule), metric),
+                **dict(zip(("low", "high"), outcome.intervals[f"schedule{schedule}"][metric], strict=True)),
+            }
+            for label, (tracker, outcome) in entries.items()
+        ]
+        with column:
+            charts.intervals(rows, TITLES[metric])
+
+
+def with_intervals(outcome: Outcome, schedule: int) -> dict[str, str]:
+    metrics = on_schedule(outcome.scores, schedule)
+    return {
+        TITLES[metric]: f"{getattr(metrics, metric):.3f} ({low:.2f}–{high:.2f})"
+        for metric, (low, high) in outcome.intervals[f"schedule{schedule}"].items()
+    }
+
+
+def show_table(results: Results, schedule: int) -> None:
+    rows = {
+        tracker: with_intervals(outcome, schedule)
+        | {"Training": "none" if outcome.training_seconds is None else duration(outcome.training_seconds)}
+        for tracker, outcome in results.outcomes.items()
+    }
+    st.table(pd.DataFrame.from_dict(rows, orient="index").rename_axis("Tracker"))
+
+
+def show_scores(results: Results) -> None:
+    schedule = choose_schedule()
+    show_intervals({name: (name, outcome) for name, outcome in results.outcomes.items()}, schedule)
+    show_table(results, schedule)
+    turns = on_schedule(next(iter(results.outcomes.values())).scores, schedule).n
+    st.caption(
+        f"Accuracy is the share of {turns:,} turns whose whole frame is right; F counts slot-value pairs. "
+        "Schedule 2 scores only the last turn of each sub-dialog. Lines and brackets are 95% bootstrap "
+        "intervals over dialogs, for this one seed."
+    )
+    show_method(results)
+    _show_slots(results, schedule)
+
+
+def _show_slots(results: Results, schedule: int) -> None:
+    st.subheader("By topic and slot", anchor=False)
+    metric = st.segmented_control(
+        "Measure",
+        METRICS,
+        default="f1",
+        required=True,
+        format_func=TITLES.__getitem__,
+        label_visibility="collapsed",
+    )
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    for tracker, outcome in results.outcomes.items():
+        for topic, slot, scores in outcome.slots:
+            if (metrics := on_schedule(scores, schedule)).n:
+                row = rows.setdefault(
+                    (topic, slot), {"Topic": topic, "Slot": "(whole frame)" if slot == ALL else slot}
+                )
+                row[tracker] = getattr(metrics, metric)
+    bar = st.column_config.ProgressColumn(format="%.2f", min_value=0, max_value=1, color=charts.BLUE)
+    st.dataframe(
+        [rows[key] for key in sorted(rows, key=lambda key: (key[0], key[1] != ALL, key[1]))],
+        column_order=["Topic", "Slot", *results.outcomes],
+        column_config=dict.fromkeys(results.outcomes, bar),
+        placeholder="",
+    )
+    st.caption(
+        "A slot counts on the turns where the gold or the tracker fills it; a blank means that neither did."
+    )
+
+
+def show_curves(results: Results) -> None:
+    for column, figure in zip(st.columns(len(_FIGURES), gap="medium"), _FIGURES, strict=True):
+        with column:
+            charts.curves(results.curves, figure)
