@@ -34,13 +34,16 @@ class SlotChooser:
 
     def choose(
         self,
-        options: Iterable[str],
+        options: Collection[str],
         values: Mapping[str, Sequence[str]],
         mention: Mention,
         named: Sequence[Named],
         asked: Collection[str],
-    ) -> str:
-        """By "from" and "to", by what is being spoken of, and at last the slot with the fewest values."""
+    ) -> str | None:
+        """By "from" and "to", by what is being spoken of, and at last the slot with the fewest values.
+
+        A bare number could count anything, so without a hint it goes in no slot.
+        """
         way = cues.direction(self._graph.readings[-1].tokens, mention.start)
         beside = {n.slot for n in named if mention.start - 2 <= n.position <= mention.end + 1}
 
@@ -56,7 +59,9 @@ class SlotChooser:
                 slot_way == "to",
             )
 
-        return max(options, key=fit)
+        best = max(options, key=fit)
+        hinted = best in beside or best in asked or len(options) == 1
+        return best if hinted or not mention.text.isdigit() else None
 
     def current(self, slots: Iterable[str]) -> list[str]:
         """Of slots that differ only in their qualifier, the one last spoken of."""
@@ -66,14 +71,10 @@ class SlotChooser:
         return self._last_heard.get(slot.rpartition("-")[0], -1)
 
     def _positions(self, name: str, cast: Sequence[Vote]) -> list[int]:
-        """Where a name is said: by its first word ("price" for pricerange), or by a concept close to it."""
+        """Where a name is said: by one of its words ("price" for pricerange), or by a concept close to it."""
         base, reading, key = self._graph.linker.base, self._graph.readings[-1], name_key(name)
-        literal = [
-            i
-            for i, token in enumerate(reading.tokens)
-            if not token.stop
-            and (stem(token.word) == key or (len(token.word) > 4 and key.startswith(stem(token.word))))
-        ]
+        words = [(i, stem(token.word)) for i, token in enumerate(reading.tokens) if not token.stop]
+        literal = [i for i, word in words if word == key or (len(word) > 4 and word in key)]
         nodes = [base.graph.index[n.node] for n in base.lexicon.named(name) if n.relation != "short for"]
         near = closeness(self._graph, nodes).max(axis=0, initial=0)
         as_value = {vote.mention: vote.confidence for vote in cast}

@@ -82,6 +82,8 @@ class _Session:
                 continue
             options = _slots_by_node(self._graph.linker.base, self._ontology, turn.topic)[vote.node]
             slot = self._slots.choose(options, self._ontology.topics[turn.topic], mention, named, self._asked)
+            if slot is None:
+                continue
             belief = Belief(slot, options[slot], vote.confidence, Evidence(index, mention.text, vote.path))
             # "No entry fee" is still about the fee.
             yield belief, slot != SUBJECT_SLOT and cues.is_negated(reading.tokens, mention.start)
