@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kgdst.corpora import load_corpus
 from kgdst.induction.pipeline import analyse, rank
-from kgdst.induction.ranking import Method
+from kgdst.induction.ranking import METHODS
 from kgdst.induction.scoring import average_f, average_precision
 from kgdst.induction.slu import train_slu
 
@@ -26,16 +26,6 @@ REFERENCE = {
 }
 MAPPING = {frame: slot for slot, frames in REFERENCE.items() for frame in frames}
 LABELLED = {frame: slot for frame, slot in MAPPING.items() if slot not in {"task", "type"}}  # in DSTC2
-
-METHODS = {
-    "Frequency": Method(guided=False, alpha=0),
-    "One layer, counts": Method(1, "counts", guided=False),
-    "One layer, embeddings": Method(1, "embeddings", guided=False),
-    "Two layers, counts": Method(2, "counts", guided=False),
-    "Two layers, embeddings": Method(2, "embeddings", guided=False),
-    "Ours: slot-likeness, no walk": Method(alpha=0),
-    "Ours: guided two layers, embeddings (default)": Method(),
-}
 
 
 def mentioned_slots(folder: Path) -> dict[str, list[set[str]]]:

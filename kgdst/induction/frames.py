@@ -144,15 +144,19 @@ def _by_company(
     members, frames = members_of(usages, firm)
     # Only words that can replace each other make a class, and a large class is likelier to have one more.
     members = sparse.csr_array(members.multiply(kinship(places, members)[:, np.newaxis] >= AKIN))
-    alike = (places @ unit_rows(sparse.csr_array(members.T @ places)).T).toarray()
-    sizes = np.log((members > 0).sum(axis=0).clip(1))
+    counts = (members > 0).sum(axis=0)
+    classes = np.flatnonzero(counts > 1)
+    alike = (places @ unit_rows(sparse.csr_array(members[:, classes].T @ places)).T).toarray()
+    sizes = np.log(counts[classes])
     moved = {}
-    for (lemma, usage), row in zip(usages.items(), alike * (sizes > 0), strict=True):
-        if usage.pos not in {"n", "a"} or row.max(initial=0) < ALIKE:
+    for (lemma, usage), row in zip(usages.items(), alike, strict=True):
+        closest = row.max(initial=0)
+        if usage.pos not in {"n", "a"} or closest < AKIN:
             continue
-        frame = frames[((row >= NEARLY * row.max()) * row * sizes).argmax()]
-        if lemma not in firm and usage.texts >= ENOUGH_USES:
+        frame = frames[classes[((row >= NEARLY * closest) * row * sizes).argmax()]]
+        if lemma not in firm and usage.texts >= ENOUGH_USES and closest >= ALIKE:
             moved[lemma] = Sense(frame, "company")
         elif lemma in senses and frame != senses[lemma].frame and frame in lexicon.frames(lemma):
-            moved[lemma] = Sense(frame, senses[lemma].source)  # "east" follows "north" and "west"
+            # Less is needed to pick among a word's own senses: "east" follows "north" and "west".
+            moved[lemma] = Sense(frame, senses[lemma].source)
     return moved

@@ -26,6 +26,18 @@ class Method:
     alpha: float = ALPHA
 
 
+METHODS = {
+    "Guided two layers, embeddings (ours)": Method(),
+    "Slot-likeness, no walk (ours)": Method(alpha=0),
+    "Two layers, embeddings": Method(2, "embeddings", guided=False),
+    "Two layers, counts": Method(2, "counts", guided=False),
+    "One layer, embeddings": Method(1, "embeddings", guided=False),
+    "One layer, counts": Method(1, "counts", guided=False),
+    "Frequency": Method(guided=False, alpha=0),
+}
+"""The methods that are compared, the default first."""
+
+
 def run_walk(graph: Graph, usages: Mapping[str, Usage], senses: Mapping[str, Sense], method: Method) -> Walk:
     words = slot_likeness(graph, usages, senses) if method.guided else graph.evocations.sum(axis=0)
     slots = (graph.evocations > 0) @ words

@@ -3,21 +3,31 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from kgdst.corpora import DOWNLOADS, load_corpus, read_utterances
+from kgdst.corpora import DOWNLOADS, load_corpus
+from kgdst.corpora.source import read_limited
+from kgdst.corpora.text import parse_utterances
 from kgdst.dialog import Corpus, Turn
 from kgdst.errors import InputError
 
 _CORPUS_FILES = {".csv", ".tsv", ".json", ".zip", ".gz", ".xz", ".tgz", ".tar", ".xlsx"}
 
 
-def load_utterances(source: str | Path, split: str | None = None, transcripts: bool = False) -> list[str]:
+def is_corpus(source: str | Path) -> bool:
     """A name, a folder or a file with a corpus's ending is a corpus. Any other file is plain text."""
     path = Path(source)
-    if source in ("sample", *DOWNLOADS) or path.is_dir() or path.suffix.lower() in _CORPUS_FILES:
-        return corpus_utterances(load_corpus(source, transcripts=transcripts), split)
+    return source in ("sample", *DOWNLOADS) or path.is_dir() or path.suffix.lower() in _CORPUS_FILES
+
+
+def load_utterances(
+    source: str | Path, split: str | None = None, transcripts: bool = False, name: str | None = None
+) -> list[str]:
+    """`name` is what to call the source in messages."""
+    if is_corpus(source):
+        return corpus_utterances(load_corpus(source, transcripts=transcripts, name=name), split)
+    name = name or str(source)
     if split is not None:
-        raise InputError(f"{source}: plain text has no splits. Leave out the split.")
-    return spoken(read_utterances(path))
+        raise InputError(f"{name}: plain text has no splits. Leave out the split.")
+    return spoken(parse_utterances(read_limited(Path(source), name), name))
 
 
 def corpus_utterances(corpus: Corpus, split: str | None = None) -> list[str]:

@@ -71,7 +71,9 @@ def kinship(places: sparse.csr_array, members: sparse.csr_array) -> Vector:
     """For each word, the cosine between its places and those of the other words of its frame."""
     centres = sparse.csr_array(members.T @ places)
     belongs, weight = (members > 0).astype(float), members.sum(axis=1)
-    with_centre = (places @ centres.T).multiply(belongs).sum(axis=1)
+    with_centre = np.zeros(places.shape[0])
+    for frame, words in enumerate(members.T.tolil().rows):  # all words by all frames would fill the memory
+        with_centre[words] = places[words] @ centres[[frame]].toarray()[0]
     with_itself = places.multiply(places).sum(axis=1)
     # The centre without the word, expanded so that it need not be built once for every word.
     others_squared = belongs @ centres.multiply(centres).sum(axis=1)
