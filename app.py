@@ -11,6 +11,8 @@ PAGES = (
     ("induce", "Induce", ":material/account_tree:"),
 )
 
+# Without this, the browser fetches each page's icon from Google, for its tab.
+st.set_page_config(page_icon="💬")
 st.navigation(
     [
         st.Page(f"pages/{name}.py", title=title, icon=icon, default=name == "dialog")

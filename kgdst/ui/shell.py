@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.pages_manager import PagesManager
 
 from kgdst.errors import KgdstError
 from kgdst.ui.access import remember_visitor
@@ -19,6 +20,10 @@ def asset(name: str) -> str:
 
 
 def begin_page(title: str) -> None:
+    if PagesManager.uses_pages_directory:
+        # A deep link to a fresh server skips app.py, and gets Streamlit's own sidebar of every script.
+        PagesManager.uses_pages_directory = False
+        st.rerun()
     st.set_page_config(page_title=f"{title} · kgdst", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
     remember_visitor()
