@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 
 from kgdst import propagation
 from kgdst.propagation import Vector
@@ -55,9 +56,7 @@ class FixedGraph:
             rows = self._position[kept[shares.row]] - end
             onward = sparse.csc_array((shares.data, (rows, shares.col)), shape=shares.shape)
             self._layers.append(_Layer(start, end, diagonal[:, None], onward, onward.T))
-        self._inverse = None
-        if 0 < len(left) <= LARGEST_CORE:
-            self._inverse = np.ascontiguousarray(linalg.inv(self._core.toarray(), overwrite_a=True))
+        self._inverse = _invert(self._core) if 0 < len(left) <= LARGEST_CORE else None
         self.column = lru_cache(CACHE_BYTES // (8 * self.size + 1024))(self._column)
         """The f that one observed node gives alone. It is cached, so it is read-only."""
 
@@ -127,3 +126,11 @@ def _fringe(system: sparse.csr_array) -> NDArray[np.bool_]:
     rank = degree + np.random.default_rng(0).random(len(degree))  # ties in order would peel a chain slowly
     lowest = np.minimum.reduceat(rank[system.indices], system.indptr[:-1])
     return np.asarray((rank == lowest) & (degree <= min(MAX_DEGREE, 2 * np.median(degree))))
+
+
+def _invert(system: sparse.csr_array) -> Vector:
+    """By way of a Cholesky factor, which is half the work of a general inverse and fills one triangle."""
+    factor, _ = lapack.dpotrf(system.toarray().T, overwrite_a=True)
+    triangle: Vector = lapack.dpotri(factor, overwrite_c=True)[0].T
+    triangle += np.tril(triangle, -1).T
+    return triangle

@@ -8,7 +8,7 @@ import typer
 
 from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
 from kgdst.cli.corpus import OntologyOption, TranscriptsOption, open_corpus
-from kgdst.dialog import Corpus, Progress
+from kgdst.dialog import Progress
 from kgdst.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,11 +17,9 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _NETWORKS = "For paper, bow and bow-w2v:"
+_OFFLINE = "Offline: any word that is not in the cache was used without Wikidata."
 
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
-SpareDevOption = Annotated[
-    bool, typer.Option("--spare-dev", help="Make choices on a part of train, so that dev can be reported on.")
-]
 RecipeOption = Annotated[
     str | None, typer.Option(metavar="NAME", help=f"{_NETWORKS} default, or paper for the paper's settings.")
 ]
@@ -48,7 +46,6 @@ def train_command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the model.")],
     tracker: Annotated[str, typer.Option(metavar="NAME", help="ranker, paper, bow or bow-w2v.")] = "ranker",
     seed: SeedOption = 0,
-    spare_dev: SpareDevOption = False,
     epochs: EpochsOption = None,
     recipe: RecipeOption = None,
     preset: PresetOption = None,
@@ -76,9 +73,9 @@ def train_command(
     if tracker in {"bow", "bow-w2v"} and _given(preset=preset, smoothing=smoothing):
         raise InputError(f"{tracker} uses no graph. Leave out --preset and --lambda, or add --tracker paper.")
     check_destination(out)
-    loaded = _open(corpus, transcripts, ontology, spare_dev)
+    loaded = open_corpus(corpus, transcripts, ontology)
     options = network | _given(epochs=epochs, vectors=_vectors(vectors, allow_pickle))
-    curve: list[Progress] = []
+    knowledge, curve = Knowledge.from_env(strict=True), list[Progress]()
     with progress_bar() as show:
 
         def report(step: Progress) -> None:
@@ -86,10 +83,10 @@ def train_command(
             if "dev F" in step.figures:
                 curve.append(step)
 
-        model = train_tracker(
-            tracker, loaded, Knowledge.from_env(strict=True), seed=seed, report=report, **options
-        )
+        model = train_tracker(tracker, loaded, knowledge, seed=seed, report=report, **options)
     save_model(model, out)
+    if model.preset and knowledge.settings.offline:
+        notice(_OFFLINE)
     notice(f"Trained {tracker} for {len(curve)} epochs, with τ = {model.threshold:g}. The model is in {out}.")
 
 
@@ -104,7 +101,6 @@ def grid_command(
     fresh: Annotated[bool, typer.Option("--fresh", help="Start again, ignoring finished trainings.")] = False,
     tracker: Annotated[str, typer.Option(metavar="NAME", help="paper, bow or bow-w2v.")] = "paper",
     seed: SeedOption = 0,
-    spare_dev: SpareDevOption = False,
     epochs: EpochsOption = None,
     recipe: RecipeOption = None,
     preset: PresetOption = None,
@@ -119,7 +115,7 @@ def grid_command(
     from kgdst.evaluation.grid import run_grid
     from kgdst.knowledge.source import Knowledge
 
-    loaded = _open(corpus, transcripts, ontology, spare_dev)
+    loaded = open_corpus(corpus, transcripts, ontology)
     options = _given(recipe=recipe, preset=preset, hidden=hidden, rate=rate, epochs=epochs)
     options |= _given(vectors=_vectors(vectors, allow_pickle), scheduler=scheduler)
     with progress_bar() as report:
@@ -127,6 +123,8 @@ def grid_command(
         grid = run_grid(
             loaded, knowledge, tracker, seed=seed, jobs=jobs, fresh=fresh, report=report, **options
         )
+    if tracker == "paper" and knowledge.settings.offline:
+        notice(_OFFLINE)
     if as_json:
         print(json.dumps(grid.as_dict()))
     else:
@@ -137,17 +135,12 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _open(source: str, transcripts: bool, ontology: Path | None, spare_dev: bool) -> Corpus:
-    from kgdst.trackers import splits
-
-    corpus = open_corpus(source, transcripts, ontology)
-    return splits.spare_dev(corpus) if spare_dev else corpus
-
-
 def _vectors(path: Path | None, allow_pickle: bool) -> Any:
+    if path is None:
+        return None
     from kgdst.trackers.network.word_features import read_vectors
 
-    return path and read_vectors(path, allow_pickle=allow_pickle)
+    return read_vectors(path, allow_pickle=allow_pickle)
 
 
 def _print_grid(grid: "Grid") -> None:

@@ -125,8 +125,8 @@ def run_grid(
         for discount in discounts
     }
     with _backend(scheduler):
-        examples = gather_examples(corpus, knowledge if on_graph else None, options, report)
-        features = make_features(tracker, corpus, examples, options, seed, vectors)
+        examples = gather_examples(corpus, knowledge if on_graph else None, options, report, spare_dev=False)
+        features = make_features(tracker, examples, options, seed, vectors)
         # The name covers all that the scores depend on, so changed labels or knowledge start a new run.
         lessons = [(split.observed, split.spans, split.answers) for split in (examples.train, examples.dev)]
         unseen = json.dumps(examples.terms[examples.trained :])
@@ -140,7 +140,7 @@ def run_grid(
         for cell in waiting:
             if cell.smoothing not in inputs:
                 if on_graph:
-                    features = make_features(tracker, corpus, examples, cell, seed)
+                    features = make_features(tracker, examples, cell, seed)
                 inputs[cell.smoothing] = [
                     part.coordinates for part in make_inputs(examples, features, report)
                 ]

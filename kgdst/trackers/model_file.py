@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,18 @@ from kgdst.trackers.base import Trained
 FORMAT_VERSION = 1
 SUFFIX = ".kgdst"
 _HEADER, _CHECKSUM = "kgdst.header", "kgdst.sha256"
+_INDEX_BYTES = 1_000_000  # a model names its arrays well within this many
 
 
 def check_destination(path: Path) -> None:
-    """Refuse, before a long training, a place where its model could not be written."""
-    if path.is_dir():
+    """Refuse, before a long training, a place where its model could not or should not be written."""
+    if path.exists() and not path.is_file():
         raise InputError(
-            f"{path}: this is a folder. Give the name of a file, such as {path / f'model{SUFFIX}'}."
+            f"{path}: this is a folder or a device. Give the name of a file, such as {path / f'model{SUFFIX}'}."
         )
+    with suppress(OSError), path.open("rb") as old:
+        if (start := old.read(_INDEX_BYTES)) and _HEADER.encode() not in start:
+            raise InputError(f"{path}: this file is not a model, so it was left as it is. Use another name.")
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path}: {folder} is not a folder that you can write to. Choose another place.")
@@ -59,24 +64,22 @@ def parse_model(data: bytes, name: str) -> Trained:
         arrays = tensors.load(data)
         checksum = arrays.pop(_CHECKSUM).tobytes()
     except (SafetensorError, KeyError) as error:
-        if _HEADER.encode() in data[:1_000_000]:
+        if _HEADER.encode() in data[:_INDEX_BYTES]:
             raise damaged from error
         raise InputError(f"{name}: this is not a kgdst model. Make one with `kgdst train`.") from error
-    if checksum != _digest(arrays):
+    if checksum != _digest(arrays) or any(np.isnan(array).any() for array in arrays.values()):
         raise damaged
     try:
         header = json.loads(arrays.pop(_HEADER).tobytes())
-        if header["version"] > FORMAT_VERSION or header["tracker"] not in TRAINABLE:
-            raise InputError(f"{name}: this model was made by a newer kgdst. Upgrade kgdst to open it.")
-        ontology = parse_ontology(header["ontology"], name)
-        tracker: Trained = tracker_module(header["tracker"]).restore(
-            header["tracker"], ontology, header["config"], arrays
-        )
-    except InputError:
-        raise
-    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        if header["version"] <= FORMAT_VERSION and (kind := header["tracker"]) in TRAINABLE:
+            ontology = parse_ontology(header["ontology"], name)
+            tracker: Trained = tracker_module(kind).restore(kind, ontology, header["config"], arrays)
+            return tracker
+    except InputError as error:
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise damaged from error
-    return tracker
+    raise InputError(f"{name}: this model was made by a newer kgdst. Upgrade kgdst to open it.")
 
 
 def _digest(arrays: Mapping[str, NDArray[Any]]) -> bytes:

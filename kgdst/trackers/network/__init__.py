@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kgdst.dialog import Corpus, Ontology, Report, silent
+from kgdst.dialog import Corpus, Ontology, Report, frame_pairs, silent
 from kgdst.errors import InputError
-from kgdst.knowledge.presets import Tuning
 from kgdst.knowledge.source import Knowledge
 from kgdst.trackers.network.examples import Examples, gather_examples
 from kgdst.trackers.network.graph_features import GraphFeatures, training_graph
@@ -23,7 +22,6 @@ from kgdst.trackers.network.outputs import Outputs
 from kgdst.trackers.network.terms import Features, plain_terms
 from kgdst.trackers.network.tracker import LAYERS, NetworkTracker
 from kgdst.trackers.network.word_features import WordFeatures, read_vectors, train_vectors
-from kgdst.trackers.splits import training_splits
 
 NAMES = ("paper", "bow", "bow-w2v")
 
@@ -46,7 +44,7 @@ def train(
 
     options = choose_options(**changes)
     examples = gather_examples(corpus, knowledge if name == "paper" else None, options, report)
-    features = make_features(name, corpus, examples, options, seed, vectors)
+    features = make_features(name, examples, options, seed, vectors)
     inputs = make_inputs(examples, features, report)
     best = fit(examples.train, examples.dev, [part.coordinates for part in inputs], options, seed, report)
     learned = np.split(best.layers[0], np.cumsum([len(part.columns) for part in inputs])[:-1])
@@ -57,7 +55,7 @@ def train(
 
 
 def make_features(
-    name: str, corpus: Corpus, examples: Examples, options: Options, seed: int, vectors: Any = None
+    name: str, examples: Examples, options: Options, seed: int, vectors: Any = None
 ) -> Features:
     if vectors is not None and name != "bow-w2v":
         raise InputError(f'"{name}" uses no word vectors. Leave them out, or choose bow-w2v.')
@@ -67,8 +65,7 @@ def make_features(
     if name == "bow":
         return WordFeatures.bag(examples.vocabulary)
     if vectors is None:
-        texts = (text for dialog in training_splits(corpus)[0] for text in (t.text for t in dialog.turns))
-        vectors = train_vectors(([term.text for term in plain_terms(text)] for text in texts), seed)
+        vectors = train_vectors(([term.text for term in plain_terms(text)] for text in examples.texts), seed)
     elif isinstance(vectors, Path | str):
         vectors = read_vectors(Path(vectors))
     return WordFeatures.with_vectors(examples.vocabulary, vectors)
@@ -77,12 +74,19 @@ def make_features(
 def restore(
     name: str, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> NetworkTracker:
-    options, threshold = Options(**config["options"]), float(config["threshold"])
-    Tuning(threshold=threshold)
+    try:
+        options = Options(**config["options"])
+    except InputError as error:  # the file is at fault, not the user
+        raise ValueError(error) from error
     features: Features = (
         GraphFeatures.restore(config["features"], arrays, options)
         if name == "paper"
         else WordFeatures.restore(config["features"], arrays)
     )
     outputs, layers = Outputs(config["outputs"], ontology.several_values), [arrays[part] for part in LAYERS]
-    return NetworkTracker(name, ontology, options, threshold, features, outputs, layers, config["training"])
+    listed = {topic: frame_pairs(slots) for topic, slots in ontology.topics.items()}
+    if not all((slot, value) in listed[topic] for topic, slot, value in outputs.triples):
+        raise ValueError("An output is not a value of the ontology.")
+    return NetworkTracker(
+        name, ontology, options, config["threshold"], features, outputs, layers, config["training"]
+    )

@@ -56,15 +56,21 @@ class Examples:
     trained: int  # how many those are
     vocabulary: list[str]  # train's keys, commonest first
     base: Graph
+    texts: list[str]  # of the training turns
     train: Split
     dev: Split
 
 
 def gather_examples(
-    corpus: Corpus, knowledge: Knowledge | None, options: Options, report: Report = silent
+    corpus: Corpus,
+    knowledge: Knowledge | None,
+    options: Options,
+    report: Report = silent,
+    *,
+    spare_dev: bool = True,
 ) -> Examples:
     """With no knowledge, the terms are plain words."""
-    train, dev = (_script(dialogs, corpus.ontology) for dialogs in training_splits(corpus))
+    train, dev = (_script(part, corpus.ontology) for part in training_splits(corpus, spare_dev=spare_dev))
     outputs = Outputs.seen(corpus.ontology, train.golds)
     if not outputs.triples:
         raise InputError(
@@ -102,8 +108,8 @@ def gather_examples(
         return Split(tuple(observed), np.array(script.spans), Answers.of(outputs, script.golds))
 
     vocabulary = [key for key, _ in Counter(counts).most_common(options.words)]
-    base = linker.graph if linker else Graph()
-    return Examples(terms, trained, vocabulary, base, split(train, entries[0]), split(dev, entries[1]))
+    base, texts = linker.graph if linker else Graph(), [turn.text for turn in train.turns]
+    return Examples(terms, trained, vocabulary, base, texts, split(train, entries[0]), split(dev, entries[1]))
 
 
 def _script(dialogs: Sequence[Dialog], ontology: Ontology) -> _Script:

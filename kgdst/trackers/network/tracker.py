@@ -52,6 +52,8 @@ class NetworkTracker:
         first = (max(channels(self.ontology, self.options).values()) + 1, self.features.width, hidden)
         if [layer.shape for layer in self.layers] != [first, (hidden,), (hidden, outputs), (outputs,)]:
             raise ValueError("The layers do not fit the features and the outputs.")
+        if not 0 <= self.threshold <= 1:
+            raise ValueError("τ is not a probability.")
 
     @property
     def preset(self) -> str | None:
