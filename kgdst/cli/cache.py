@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
+from kgdst.cli.corpus import OntologyOption, TranscriptsOption, open_corpus
 from kgdst.errors import KgdstError
 from kgdst.settings import Settings
 
@@ -20,14 +21,15 @@ commands = typer.Typer()
 def warm(
     corpus: CorpusArgument,
     preset: Annotated[list[str] | None, typer.Option(help="default or paper. Default: both.")] = None,
+    transcripts: TranscriptsOption = False,
+    ontology: OntologyOption = None,
 ) -> None:
     """Look up all of a corpus's words. A stopped run goes on where it was."""
-    from kgdst.corpora import load_corpus
     from kgdst.knowledge import warming
     from kgdst.knowledge.presets import PRESETS
     from kgdst.knowledge.source import Knowledge
 
-    loaded, knowledge = load_corpus(corpus), Knowledge.from_env(strict=True)
+    loaded, knowledge = open_corpus(corpus, transcripts, ontology), Knowledge.from_env(strict=True)
     dialogs = [dialog for split in loaded.splits.values() for dialog in split]
     before, unresolved = knowledge.service.requests, set()
     with progress_bar() as report:

@@ -163,12 +163,10 @@ def _partial_names(ontology: Ontology, value_nodes: Mapping[str, str]) -> Iterat
                 part, rest = words[start:end], {*words[:start], *words[end:]}
                 if not rest or part[0] in STOP_WORDS or part[-1] in STOP_WORDS or not part[0][0].isalpha():
                     continue
-                if (rest - STOP_WORDS <= typical[value] and not set(part) <= typical[value]) or (
-                    len(part) > 1 and (telling or start == 0)
-                ):
-                    parts[" ".join(part)][value_nodes[value]] = False
-                elif telling:
-                    parts[" ".join(part)][value_nodes[value]] = True
+                dropped = rest - STOP_WORDS
+                implied = bool(dropped) and dropped <= typical[value] and not set(part) <= typical[value]
+                if implied or telling or (len(part) > 1 and start == 0) or not dropped:
+                    parts[" ".join(part)][value_nodes[value]] = len(part) == 1 and not implied
     for text, nodes in parts.items():
         if len(nodes) <= 2:
             yield from (

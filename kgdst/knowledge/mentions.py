@@ -19,8 +19,8 @@ _MISSPELT = 0.6
 _SHORTEST_MISSPELLING = 6  # one slip in a shorter word, standing alone, too often makes another word
 _JOINERS = frozenset("a and by for in of on the with".split())
 _COURTESY = re.compile(
-    r"\b(?:good (?:morning|afternoon|evening|night|day)|have an? \w+ (?:day|evening|night|trip|stay|time|holiday)"
-    r"|enjoy (?:your|the) \w+|your time)\b",
+    r"\b(?:good (?:morning|afternoon|evening|night|day)|^(?:morning|afternoon|evening)(?=[!,])"
+    r"|have an? (?:good|great|nice|lovely|pleasant|safe|wonderful) \w+|enjoy your \w+|your time)\b",
     re.IGNORECASE,
 )
 
