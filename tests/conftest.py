@@ -186,3 +186,14 @@ def page(browser):
     context.close()
     assert outside == []
     assert exceptions == []
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """Point the settings at a small query service that records its requests and can fail."""
+    from mock_wikidata import mock_service
+
+    with mock_service() as mock:
+        monkeypatch.setenv("KGDST_ENDPOINT", mock.url)
+        monkeypatch.delenv("KGDST_OFFLINE")
+        yield mock
