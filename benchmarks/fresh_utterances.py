@@ -1,4 +1,4 @@
-"""Slot F on 50 model-written, model-labelled tourist utterances that nothing was tuned on. No topic is given.
+"""Slot F on 50 model-written, model-labelled utterances that nothing was tuned on. No topic is given.
 
 python benchmarks/fresh_utterances.py [--model FILE] [--show]
 """

@@ -52,8 +52,8 @@ __all__ = [
     "load_ontology",
     "open_tracker",
     "propagate",
-    "save_model",
     "run_grid",
+    "save_model",
     "track",
     "train",
 ]

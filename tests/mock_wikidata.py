@@ -1,4 +1,4 @@
-"""A query service on loopback: a real SPARQL engine over a few made-up statements, which can fail on request."""
+"""A query service on loopback: a real SPARQL engine over made-up statements, which fails on request."""
 
 import json
 import threading
@@ -26,13 +26,17 @@ wd:P47 wb:directClaim wdt:P47 ; rdfs:label "shares border with"@en .
 wd:P495 wb:directClaim wdt:P495 ; rdfs:label "country of origin"@en .
 wd:Q9000001 rdfs:label "Zembla"@mul ; wb:sitelinks 90 ; wdt:P1549 "Zemblan"@en ; wdt:P30 wd:Q9000002 ;
     schema:description "a distant northern land"@en ; skos:altLabel "ZB"@en ;
-    wdt:P47 <http://www.wikidata.org/.well-known/genid/1>, {", ".join(f"wd:Q{9100000 + n}" for n in range(60))} .
+    wdt:P47 <http://www.wikidata.org/.well-known/genid/1>,
+        {", ".join(f"wd:Q{9100000 + n}" for n in range(60))} .
 wd:Q9000002 rdfs:label "Borealia"@mul, "Boreal Continent"@en ; wb:sitelinks 70 ; wdt:P31 wd:Q9000003 .
 wd:Q9000003 rdfs:label "landmass"@en ; wb:sitelinks 50 .
-wd:Q9000004 rdfs:label "Zembla"@en ; wb:sitelinks 120 ; wdt:P31 wd:Q11424 ; schema:description "1974 film"@en .
+wd:Q9000004 rdfs:label "Zembla"@en ; wb:sitelinks 120 ; wdt:P31 wd:Q11424 ;
+    schema:description "1974 film"@en .
 wd:Q9000005 rdfs:label "Zembla"@en ; wb:sitelinks 500 ; wdt:P31 wd:Q4167410 .
-wd:Q9000006 rdfs:label "glimmer dumpling"@en ; skos:altLabel "glimlet"@en ; wb:sitelinks 0 ; wdt:P495 wd:Q9000001 .
-wd:Q9000007 rdfs:label "trapdoor"@en ; wb:sitelinks 5 ; wdt:P31 wd:Q9000008 ; schema:description {json.dumps(HOSTILE)}@en .
+wd:Q9000006 rdfs:label "glimmer dumpling"@en ; skos:altLabel "glimlet"@en ; wb:sitelinks 0 ;
+    wdt:P495 wd:Q9000001 .
+wd:Q9000007 rdfs:label "trapdoor"@en ; wb:sitelinks 5 ; wdt:P31 wd:Q9000008 ;
+    schema:description {json.dumps(HOSTILE)}@en .
 wd:Q9000008 rdfs:label {json.dumps(HOSTILE)}@en ; wb:sitelinks 5 .
 wd:Q9000009 rdfs:label "東京"@mul ; wb:sitelinks 5 .
 """

@@ -17,7 +17,8 @@ import itertools, pathlib, sys
 from kgdst.knowledge.cache import Cache
 from kgdst.knowledge.wikidata import Item
 for batch in itertools.islice(itertools.count(), int(sys.argv[3])):
-    Cache(pathlib.Path(sys.argv[1])).write("members", sys.argv[2], {f"{batch}-{n}": (Item("Q1", "x"),) for n in range(50)})
+    answers = {f"{batch}-{n}": (Item("Q1", "x"),) for n in range(50)}
+    Cache(pathlib.Path(sys.argv[1])).write("members", sys.argv[2], answers)
 """
 
 
@@ -100,7 +101,7 @@ def test_a_home_that_cannot_be_written_is_named_and_worked_around(service, cli, 
     home.write_text("a file, so that not even root can make it a folder")
     result = cli("propagate", stdin="Zembla")
     assert (result.code, "Q9000001" in result.out) == (0, True)
-    assert "set KGDST_HOME to a folder you can write to" in result.err
+    assert "set KGDST_HOME to a writable folder" in result.err
 
 
 def test_warming_resumes_and_then_needs_no_request(service, cli, tmp_path, monkeypatch):

@@ -116,7 +116,7 @@ def propagate(
 
 
 def _turns() -> Iterator[Turn]:
-    """Standard input, a line at a time, so that the commands answer as you type. `begins` marks a new dialog."""
+    """Standard input by the line, so that commands answer as you type. `begins` marks a new dialog."""
     begins, longest = True, 8 * MAX_TURN_LENGTH
     for number, data in enumerate(iter(lambda: sys.stdin.buffer.readline(longest), b""), 1):
         try:

@@ -152,7 +152,7 @@ class Cache:
             if _is_damage(error):
                 mend = "is damaged. Run `kgdst cache clear`, which sets it aside and starts a new one."
             else:
-                mend = f"cannot be used ({error}). Free some space, or set KGDST_HOME to a folder you can write to."
+                mend = f"cannot be used ({error}). Free some space, or set KGDST_HOME to a writable folder."
             raise CacheError(f"The cache {self.path} {mend}") from error
 
 

@@ -13,7 +13,7 @@ from kgdst.propagation import Vector, remember, solve, system_matrix
 
 
 class Scores:
-    """Algorithm 1 and Equation 4 on a graph, after some turns. Each part is worked out when first asked for."""
+    """Algorithm 1 and Equation 4 on a graph, after some turns. Each part is worked out on demand."""
 
     def __init__(
         self, graph: Graph, adjacency: sparse.csr_array, observed: list[list[str]], tuning: Tuning
@@ -38,7 +38,7 @@ class Scores:
 
     @cached_property
     def latest(self) -> Vector:
-        """(nodes, k): the f that each of the last turn's k observations would give alone. f is linear in y."""
+        """(nodes, k): the f that each of the last turn's k observations would give alone."""
         said = self.observed[-1]
         units = np.zeros((len(self.graph), len(said)))
         units[[self.graph.index[node] for node in said], np.arange(len(said))] = 1
@@ -50,7 +50,7 @@ class Scores:
         return [(self.graph.nodes[i], float(self.y[i]), float(self.f[i])) for i in order]
 
     def feeders(self, node: str) -> list[tuple[str, float]]:
-        """Each observed node's share of this node's f, largest first. One solve does, as I + λL is symmetric."""
+        """Each observed node's share of this node's f, largest first. I + λL is symmetric: one solve does."""
         shares = solve(self.system, self._indicator([node])) * self.y
         return [(self.graph.nodes[i].id, float(shares[i])) for i in np.argsort(-shares) if shares[i] > 1e-9]
 
@@ -80,7 +80,7 @@ class Scores:
 
 
 class DialogGraph:
-    """The base graph and what each turn has added. Hearing a turn costs nothing until something is asked for."""
+    """The base graph and what each turn has added. A turn costs nothing until something is asked for."""
 
     def __init__(self, linker: Linker, tuning: Tuning, readings: Sequence[Reading] = ()) -> None:
         self.linker, self.tuning = linker, tuning

@@ -79,6 +79,6 @@ def _weight(cell: str, place: str) -> float:
         weight = -1
     if not 0 <= weight <= MAX_WEIGHT:
         raise InputError(
-            f'{place}: "{cell}" is not a weight from 0 to {MAX_WEIGHT:,.0f}. Write it as 0.5, and use no header.'
+            f'{place}: "{cell}" is not a weight from 0 to {MAX_WEIGHT:,.0f}. Write it as 0.5; use no header.'
         )
     return weight

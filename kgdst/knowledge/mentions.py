@@ -92,7 +92,7 @@ class Phrases:
     def _keys(self, span: Span) -> list[str]:
         words = self.words(span)
         keys = [words, *singulars(words)] if self._preset.phrases else [words]
-        # As typed too, for "MRT", "McDonald's" and "ice-cream", unless more than hyphens lie between the words.
+        # As typed too, for "MRT", "McDonald's" and "ice-cream", if only hyphens lie between the words.
         typed = self.typed(span).replace("’", "'")
         if typed.lower().replace("-", " ") == words:
             keys += [typed.lower()] if "-" in typed else []

@@ -1,5 +1,6 @@
 """Where knowledge comes from: memory, then the cache, then the service."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -169,11 +170,12 @@ class Knowledge:
     def _fail(self, error: SparqlError, batch: Sequence[str], result: Lookup[Answer]) -> None:
         result.problem = f"Wikidata did not answer: {error}."
         if error.fault == "throttled":
-            result.problem += f" We may ask again in {error.wait / 60:.0f} min." if error.wait > 90 else ""
+            result.problem += f" We may ask again in {math.ceil(error.wait / 60)} min."
         if self.strict:
+            keys = ", ".join(batch[:5]) + " and more" * (len(batch) > 5)
             raise UnresolvedError(
-                f"{result.problem} Unresolved: {', '.join(batch[:5])}{' and more' if len(batch) > 5 else ''}. "
-                "What came before is cached, so run this again later, or set KGDST_OFFLINE=1 to use the cache alone."
+                f"{result.problem} Unresolved: {keys}. What came before is cached, so run this again later, "
+                "or set KGDST_OFFLINE=1 to use the cache alone."
             ) from error
 
     def _cache_failed(self, error: CacheError, result: Lookup[Answer]) -> None:

@@ -10,21 +10,21 @@ from typing import NamedTuple
 FILLERS = frozenset("uh um uhm umm er erm ah eh hm hmm mm mhm huh oh ooh lah leh lor".split())
 STOP_WORDS = frozenset(
     """
-    a about actually after again all almost alright already also although always am an and another any anymore
-    anyone anything anyway anywhere are aren't around as at be because been before being best better bit both but by bye can
-    can't cannot cheers come could couldn't did didn't do does doesn't doing don't done dont each either else
-    enough even ever every everything excuse fine for from get gets getting give go goes going gonna good goodbye
-    got great guess had has have haven't having he he's hello help her here hers hey hi him his how however i
-    i'd i'll i'm i've id if im in instead into is isn't it it'll it's its just kind know let let's like looking
-    lot lovely make many may maybe me mean might mine more most much must my need neither never nice no nope nor
-    not nothing now of off ok okay on once one ones only onto or other others our out over own perfect perhaps
-    please pretty probably quite rather really right said same say see she she's should so some someone
-    something sometimes somewhere sorry sort sounds still such sure take tell than thank thanks that that'll
-    that's thats the their them then there there's these they they'd they'll they're they've thing things think
-    this those though through to too try under until up upon us very wanna want wanted wants was wasn't we we'd
-    we'll we're we've welcome well were what what's whats when where where's whether which while who who's whom
-    whose why will with without won't wonderful would wouldn't wow yeah yep yes yet you you'd you'll you're
-    you've your yours
+    a about actually after again all almost alright already also although always am an and another any
+    anymore anyone anything anyway anywhere are aren't around as at be because been before being best better
+    bit both but by bye can can't cannot cheers come could couldn't did didn't do does doesn't doing don't
+    done dont each either else enough even ever every everything excuse fine for from get gets getting give
+    go goes going gonna good goodbye got great guess had has have haven't having he he's hello help her here
+    hers hey hi him his how however i i'd i'll i'm i've id if im in instead into is isn't it it'll it's its
+    just kind know let let's like looking lot lovely make many may maybe me mean might mine more most much
+    must my need neither never nice no nope nor not nothing now of off ok okay on once one ones only onto or
+    other others our out over own perfect perhaps please pretty probably quite rather really right said same
+    say see she she's should so some someone something sometimes somewhere sorry sort sounds still such sure
+    take tell than thank thanks that that'll that's thats the their them then there there's these they
+    they'd they'll they're they've thing things think this those though through to too try under until up
+    upon us very wanna want wanted wants was wasn't we we'd we'll we're we've welcome well were what what's
+    whats when where where's whether which while who who's whom whose why will with without won't wonderful
+    would wouldn't wow yeah yep yes yet you you'd you'll you're you've your yours
     """.split()
 )
 

@@ -17,7 +17,7 @@ def warm(
     preset: str = "default",
     report: Report = silent,
 ) -> set[str]:
-    """Look up every turn and ASR hypothesis. Returns the words left unresolved, which only offline can leave."""
+    """Look up every turn and ASR hypothesis. Returns the words that are left unresolved."""
     turns = (turn for dialog in dialogs for turn in dialog.turns)
     texts = list(
         dict.fromkeys(text for turn in turns for text in (turn.text, *(h for h, _ in turn.hypotheses)))

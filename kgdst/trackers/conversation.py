@@ -13,7 +13,7 @@ from kgdst.trackers.topics import next_topic
 
 
 class Conversation:
-    """One dialog being tracked. It settles each turn's topic and starts the tracker anew at each sub-dialog."""
+    """One dialog being tracked. It settles each topic, and starts the tracker anew at each sub-dialog."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The small words of English that a graph of concepts cannot see: negation, correction, indifference, direction."""
+"""The small words that a graph of concepts cannot see: negation, correction, indifference, direction."""
 
 import re
 from collections.abc import Sequence
@@ -25,9 +25,9 @@ _CORRECTION = re.compile(
 )
 _INDIFFERENCE = re.compile(
     r"\b(?:(?:don'?t|do not|doesn'?t|does not) (?:really )?(?:care|mind|matter)|no (?:\w+ )?preference"
-    r"|(?:don'?t|do not) have an? (?:\w+ )?preference|not (?:picky|fussy|important|particular|an issue|a concern)"
-    r"|(?:isn't|no) (?:important|object|an issue)|no matter|regardless|whatever|either one|surprise me|anywhere"
-    r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)|any$)\b"
+    r"|(?:don'?t|do not) have an? (?:\w+ )?preference|no matter|regardless|whatever|either one|anywhere"
+    r"|not (?:picky|fussy|important|particular|an issue|a concern)|(?:isn't|no) (?:important|object|an issue)"
+    r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)|any$|surprise me)\b"
 )
 _LOCATIVES = frozenset("near nearby in at around by beside behind opposite inside of".split())
 _DIRECTIONS = {

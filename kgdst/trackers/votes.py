@@ -1,4 +1,4 @@
-"""Reading an ontology's values off propagated scores: each mention votes for the value that it reaches best."""
+"""Reading values off propagated scores: each mention votes for the value that it reaches best."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -46,7 +46,7 @@ def votes(graph: DialogGraph, ontology: Ontology, topic: str) -> list[Vote]:
     """At most one for each mention of the last turn, so "National Museum" does not also vote for Museum."""
     scores, nodes, cast = graph.scores, _value_numbers(graph.linker.base, ontology, topic), []
     for mention, column in enumerate(closeness(graph, nodes).T):
-        options = []
+        options: list[Vote] = []
         for place in np.argsort(-column)[:_SHORTLIST]:
             if column[place] > max([_FAINT, *(_TIE * option.confidence for option in options)]):
                 node = scores.graph.nodes[nodes[place]].id

@@ -1,4 +1,4 @@
-"""A tracker that needs no training: the ontology's values are nodes, and the frame is read from their scores."""
+"""A tracker that needs no training: values are nodes, and the frame is read from their scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Mounting our own small components. Text from users and Wikidata travels only as data, and is set as text."""
+"""Mounting our own small components. Users' and Wikidata's text travels only as data, and is set as text."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

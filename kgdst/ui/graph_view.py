@@ -18,7 +18,7 @@ def graph_view(
     on_click: Callable[[str], None] | None = None,
     empty: str = "",
 ) -> None:
-    """`on_click` is called before the next run, with the id of the node that was clicked or chosen by keyboard."""
+    """`on_click` is called before the next run, with the id of the node clicked or chosen by keyboard."""
     # Served as a file, the 470 kB script is fetched once; inline, it would travel with every turn.
     library = v1.declare_component("vis", path=_vis_folder())
     data = {

@@ -18,7 +18,7 @@ class Handoff(NamedTuple):
 def open_on_dialog_page(
     turns: Sequence[Turn] = (), ontology: Ontology | None = None, model: Path | None = None
 ) -> None:
-    """With a model, it tracks; else `zero-shot` does, on the ontology. Call it from a script, not a callback."""
+    """With a model, it tracks; else `zero-shot` does, on the ontology. Not for use in a callback."""
     st.session_state["handoff"] = Handoff(turns, ontology, model)
     st.switch_page("pages/dialog.py")
 

@@ -1,8 +1,9 @@
-"""What to draw of a graph. Scores are solved on all of it; the picture is its strongest part. No Streamlit here."""
+"""What to draw of a graph. Scores are solved on all of it; the picture is its strongest part."""
 
 import heapq
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -168,7 +169,7 @@ def _choose(scores: Scores, paths: Sequence[Sequence[int]], limit: int) -> list[
 
 
 def _links(scores: Scores, shown: Collection[int], paths: Sequence[Sequence[int]]) -> list[Link]:
-    """One line for each pair of nodes, named after its heaviest edge. Of those that close a loop, the busiest few."""
+    """One line for each pair of nodes, named after its main edge. Of those closing a loop, the busiest."""
     graph, ends = scores.graph, scores.graph.ends()
     visible = np.zeros(len(graph), dtype=bool)
     visible[list(shown)] = True
@@ -176,7 +177,7 @@ def _links(scores: Scores, shown: Collection[int], paths: Sequence[Sequence[int]
     inside = np.flatnonzero(visible[ends].all(axis=1))
     for number in sorted(inside, key=lambda n: -graph.edges[n].weight * scores.f[ends[n]].max()):
         pairs.setdefault(frozenset(ends[number].tolist()), []).append(graph.edges[number])
-    steps = [{frozenset(step) for step in zip(path, path[1:], strict=False)} for path in paths]
+    steps = [{frozenset(step) for step in pairwise(path)} for path in paths]
     on_a_path = set().union(*steps)
     part = {i: {i} for i in shown}  # the nodes that each is joined to so far
     links, spares = [], 0
