@@ -18,5 +18,5 @@ with shell.explaining():
         st.info(
             "Press **Train** to train the chosen trackers and score them on the corpus's test dialogs. "
             "You get the tables and figures of Murase et al. for that corpus, every error to browse, and "
-            "models for the Dialog page. The sample is built in and needs no network."
+            "models for the Dialog page. The sample is built in."
         )

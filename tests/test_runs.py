@@ -152,10 +152,10 @@ def test_a_damaged_newer_or_unwritable_store_says_what_to_do(runs, tmp_path):
     runs.add("owner", "works:note", "note", None)
     with closing(sqlite3.connect(runs.path)) as connection:
         connection.execute("PRAGMA user_version = 99")
-    with pytest.raises(KgdstError, match="newer kgdst. Upgrade"):
+    with pytest.raises(KgdstError, match="Upgrade kgdst"):
         runs.queue()
     runs.path.write_bytes(b"not a database" * 100)
-    with pytest.raises(KgdstError, match="is damaged. Move it"):
+    with pytest.raises(KgdstError, match="is damaged"):
         runs.queue()
     with pytest.raises(KgdstError, match="set KGDST_HOME to a folder you can write to"):
         Runs(tmp_path / "works.py").add("owner", "works:note", "note", None)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,13 +20,15 @@ from kgdst.evaluation.mistakes import clearest_gain, list_cases
 from kgdst.evaluation.results import WORK, Experiment, Results, grid_csv, scores_csv
 from kgdst.evaluation.runs import Runs
 from kgdst.evaluation.worker import perform
+from kgdst.knowledge.service import Service
 from kgdst.knowledge.source import Knowledge
+from kgdst.knowledge.sparql import SparqlError
 from kgdst.trackers.model_file import load_model
 from kgdst.ui import jobs
 from kgdst.ui.train.models import available_models
 
 ROOT = Path(__file__).parent.parent
-MARKDOWN = "![x](http://127.0.0.1:9/x.png) **bold**"
+MARKDOWN = "![x](/x.png) **bold**"
 TABS = ("Scores", "The paper's tables", "Errors", "Curves", "Coverage", "Compare runs", "Export")
 
 
@@ -118,9 +121,11 @@ def test_exports_hold_the_scores_and_no_formula(trained):
 
 
 def test_a_test_split_without_labels_is_tracked_and_dev_is_scored(home, tmp_path):
-    results = conduct(home, Experiment(write_corpus(tmp_path / "t.csv", unlabelled="test"), ("fuzzy",)))
-    assert results.setting.split == "dev"
-    assert len(results.tracks("test")["fuzzy"].frames) == 4
+    choice = write_corpus(tmp_path / "t.csv", unlabelled="test")
+    results = conduct(home, Experiment(choice, ("bow",), options={"bow": {"epochs": 1}}))
+    assert (results.setting.split, results.outcomes["bow"].scores.schedule1.n) == ("dev", 8)
+    assert results.grids["bow"].best.scores.schedule1.n < 8  # it chose on a part of train, not on dev
+    assert len(results.tracks("test")["bow"].frames) == 4
 
 
 def test_a_corpus_with_nothing_to_score_on_says_so(home, tmp_path):
@@ -174,6 +179,30 @@ def test_every_tab_draws_and_shows_no_users_text_as_markdown(trained, app, monke
     assert f"{trained.outcomes['fuzzy'].scores.schedule1.f1:.3f} (" in seen["Scores"]
     for name in [*(f"Table {n}." for n in range(2, 11)), *(f"Figure {n}." for n in range(4, 8)), "0.5786"]:
         assert name in seen["The paper's tables"]
+
+
+def test_runs_of_format_1_still_open(home, app):
+    (home / "runs").mkdir(parents=True)
+    shutil.copy(ROOT / "tests" / "fixtures" / "runs-1.sqlite", Runs(home).path)
+    for tab in TABS[:3]:
+        app.session_state["train-tab"] = tab
+        assert not app.run().exception
+        assert not any('role="alert"' in html.proto.body for html in app.get("html"))
+    assert "You know where" in app.dataframe[-1].value.to_csv()
+
+
+def test_without_wikidata_a_run_stops_and_can_be_started_offline(home, app, tmp_path, monkeypatch):
+    def fail(*arguments, **options):
+        raise SparqlError("broken", "no network")
+
+    monkeypatch.setattr(Service, "ask", fail)
+    monkeypatch.setenv("KGDST_ENDPOINT", "http://127.0.0.1/never-asked")
+    monkeypatch.delenv("KGDST_OFFLINE")
+    failed = conduct(home, Experiment(write_corpus(tmp_path / "t.csv"), ("fuzzy",)))
+    assert failed.run.message.startswith("Wikidata did not answer")
+    button(app.run(), "Start it offline").click().run()
+    again = conduct(home, Runs(home).queue()[0].asked(Experiment))
+    assert (again.run.state, again.setting.knowledge) == ("done", "the cache alone, offline")
 
 
 def test_one_click_queues_the_sample_and_cancel_stops_it(home, app):

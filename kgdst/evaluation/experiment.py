@@ -24,7 +24,7 @@ from kgdst.trackers import TRAINABLE, build_tracker, train_tracker
 from kgdst.trackers.base import Tracker
 from kgdst.trackers.model_file import SUFFIX, save_model
 from kgdst.trackers.network.tracker import NetworkTracker
-from kgdst.trackers.splits import spare_dev, training_splits
+from kgdst.trackers.splits import training_splits
 
 
 def conduct(job: Job) -> None:
@@ -52,7 +52,10 @@ class _Bench:
     def __init__(self, job: Job, experiment: Experiment) -> None:
         self.job, self.seed = job, experiment.seed
         self.corpus = experiment.corpus.load()
-        self.knowledge = Knowledge.from_env(strict=True)
+        settings = Settings.from_env()
+        self.knowledge = Knowledge(
+            replace(settings, offline=settings.offline or experiment.offline), strict=True
+        )
         test = self.corpus.splits.get("test", ())
         self.split = "test" if test and all(map(is_labelled, test)) else "dev"
         self.tracked = list(dict.fromkeys([self.split, "test"] if test else [self.split]))
@@ -62,7 +65,9 @@ class _Bench:
     @cached_property
     def lessons(self) -> Corpus:
         """What training may see. It never makes its choices on the split that is reported."""
-        return self.corpus if self.split == "test" else spare_dev(self.corpus)
+        if self.split == "test":
+            return self.corpus
+        return replace(self.corpus, splits={"train": self.corpus.split("train")})  # part of it becomes dev
 
     def save_dialogs(self) -> None:
         """Kept with the run, so that its errors can be read after the corpus has moved or changed."""
@@ -79,7 +84,7 @@ class _Bench:
     def search(self, options: Mapping[str, Any]) -> Point:
         grid = run_grid(self.lessons, self.knowledge, seed=self.seed, report=self.job.report, **options)
         self.job.save("grid", grid, "paper")
-        dev = replace(self.corpus, splits={"dev": training_splits(self.lessons)[1]})
+        dev = replace(self.corpus, splits={"dev": training_splits(self.lessons).dev})
         baseline = evaluate(build_tracker("fuzzy", dev.ontology), dev, "dev", self.knowledge)
         if baseline.labelled:
             self.job.save("baseline", baseline.scores)

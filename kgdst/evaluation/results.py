@@ -30,6 +30,7 @@ class Experiment:
     seed: int = 0
     grid: bool = False  # search λ, γ and τ on dev
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by tracker, for `train_tracker`
+    offline: bool = False  # use the cache alone, whatever the server's own setting
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def delete(run: Run) -> None:
     store().delete(_own(run))
 
 
-@st.fragment(run_every=0.7)
+@st.fragment(run_every=1)
 def progress(run: Run, live: Callable[[Run], None] | None = None) -> None:
     """Progress, time left and Cancel, with whatever `live` draws. Reruns the page when the run ends."""
     with shell.explaining():

@@ -13,13 +13,19 @@ Rows = Sequence[Mapping[str, Any]]
 BLUE, ORANGE, GREEN, SKY, RED, PINK = "#0072B2", "#E69F00", "#009E73", "#56B4E9", "#D55E00", "#CC79A7"
 GREY = "#8A8F98"
 _COLOURS = {"ranker": BLUE, "paper": RED, "bow": SKY, "bow-w2v": GREEN, "zero-shot": PINK, "fuzzy": GREY}
+_TENTHS = alt.Axis(tickCount=10, format=".1f")
 _DASHES = ([1, 0], [7, 3], [2, 2], [8, 3, 2, 3])
 
 
 def intervals(rows: Rows, title: str) -> None:
     """Rows of label, tracker, score, low and high."""
     base = alt.Chart(pd.DataFrame(rows)).encode(
-        y=alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelLimit=200, labelOverlap=False)),
+        y=alt.Y(
+            "label:N",
+            sort=None,
+            title=None,
+            axis=alt.Axis(labelLimit=200, labelOverlap=False, labelFlush=False),
+        ),
         color=alt.Color("tracker:N", legend=None, scale=_scale(_COLOURS)),
         tooltip=["label", *(alt.Tooltip(column, format=".3f") for column in ("score", "low", "high"))],
     )
@@ -37,18 +43,23 @@ def curves(epochs: Mapping[str, Rows], figure: str) -> None:
     ]
     shown = {tracker: _COLOURS.get(tracker, GREY) for tracker in epochs}
     title = figure[0].upper() + figure[1:]
-    loss = alt.Y("value:Q", title="Loss (log scale)", scale=alt.Scale(type="log"), axis=alt.Axis(tickCount=4))
+    loss = alt.Y("value:Q", title="Loss (log scale)", scale=alt.Scale(type="log"), axis=alt.Axis(grid=False))
     chart = (
         alt.Chart(pd.DataFrame([row for row in rows if figure != "loss" or row["value"] > 0]))
         .mark_line()
         .encode(
-            alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, format="d")),
+            alt.X(
+                "epoch:Q",
+                title="Epoch",
+                scale=alt.Scale(nice=False),
+                axis=alt.Axis(tickMinStep=1, format="d"),
+            ),
             loss if figure == "loss" else _fraction(alt.Y, "value", title),
             *_lines("tracker", shown),
             tooltip=["tracker:N", "epoch:Q", alt.Tooltip("value:Q", format=".4f")],
         )
     )
-    _draw(chart, f"{title} by epoch", height=260)
+    _draw(chart, f"{title} by epoch", height=320)
 
 
 def shares(counts: Mapping[str, int], title: str) -> None:
@@ -70,13 +81,15 @@ def by_discount(rows: Rows, published: Rows) -> None:
         alt.Chart(pd.DataFrame(rows))
         .mark_line(point=True)
         .encode(
-            x=alt.X("γ:Q", title="Memory γ", scale=alt.Scale(domain=[0, 1], padding=10, nice=False)),
+            x=alt.X(
+                "γ:Q", title="Memory γ", scale=alt.Scale(domain=[0, 1], padding=10, nice=False), axis=_TENTHS
+            ),
             y=alt.Y("F:Q", title="F", scale=alt.Scale(zero=False)),
             color=alt.Color("τ:O", title="Threshold τ", scale=colours, legend=_legend(columns=5)),
             tooltip=["γ", "τ", alt.Tooltip("F", format=".4f")],
         )
     )
-    _draw(lines + _published(published, "γ"), "F by memory, a line for each threshold", height=380)
+    _draw(lines + _published(published, "γ"), "F by memory, a line for each threshold", height=480)
 
 
 def by_threshold(rows: Rows, published: Rows) -> None:
@@ -85,13 +98,18 @@ def by_threshold(rows: Rows, published: Rows) -> None:
         alt.Chart(pd.DataFrame(rows))
         .mark_line()
         .encode(
-            alt.X("τ:Q", title="Threshold τ", scale=alt.Scale(domain=[0.1, 0.9], padding=10, nice=False)),
+            alt.X(
+                "τ:Q",
+                title="Threshold τ",
+                scale=alt.Scale(domain=[0.1, 0.9], padding=10, nice=False),
+                axis=_TENTHS,
+            ),
             _fraction(alt.Y, "score", "Score"),
             *_lines("measure", {"F": BLUE, "Precision": ORANGE, "Recall": GREEN}),
             tooltip=["τ", "measure", alt.Tooltip("score", format=".4f")],
         )
     )
-    _draw(lines + _published(published, "τ"), "Precision, recall and F by threshold", height=340)
+    _draw(lines + _published(published, "τ"), "Precision, recall and F by threshold", height=420)
 
 
 def _published(rows: Rows, x: str) -> alt.Chart:
@@ -113,7 +131,7 @@ def _published(rows: Rows, x: str) -> alt.Chart:
 
 def _lines(field: str, colours: Mapping[str, str]) -> tuple[alt.Color, alt.StrokeDash]:
     dashes = {name: _DASHES[number % len(_DASHES)] for number, name in enumerate(colours)}
-    legend = _legend(symbolType="stroke", symbolSize=400, symbolStrokeWidth=2.5)
+    legend = _legend(symbolType="stroke", symbolSize=250, symbolStrokeWidth=2.5, columns=3)
     return (
         alt.Color(f"{field}:N", title=None, scale=_scale(colours), legend=legend),
         alt.StrokeDash(f"{field}:N", title=None, scale=_scale(dashes), legend=legend),

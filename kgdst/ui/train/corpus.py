@@ -51,11 +51,11 @@ def show_coverage(results: Results) -> None:
     if coverage is None or setting is None:
         st.info("This run stopped before it measured the graph's coverage. Start it again.")
         return
-    words, values = st.columns(2, gap="large")
+    words, values = st.columns(2, gap="medium")
     with words:
         st.markdown("**What the words were linked to**")
         charts.shares(coverage.words, "Share of content words by what they were linked to")
-        st.caption("Content words and names, each time they are said. Unresolved ones were never looked up.")
+        st.caption("Each time a word or name is said. Unresolved: it could not be looked up.")
         st.dataframe(pd.DataFrame(coverage.unmatched, columns=["Not linked", "Times"]), **_SHORT_LIST)
     with values:
         st.markdown("**How the gold values can be found**")

@@ -9,6 +9,7 @@ from kgdst.dialog import Frame
 from kgdst.evaluation.mistakes import Case, list_cases
 from kgdst.evaluation.results import Results
 from kgdst.ui.handoff import open_on_dialog_page
+from kgdst.ui.train.scores import choose_schedule
 
 MAX_ROWS = 1000
 _CONTEXT = 4  # turns shown before the chosen one
@@ -39,7 +40,8 @@ def describe(frame: Frame) -> str:
 
 
 def show_errors(results: Results) -> None:
-    cases = cases_of(results)
+    schedule = choose_schedule()
+    cases = [case for case in cases_of(results) if schedule == 1 or case.turn.last]
     first, second, third, fourth = st.columns(4)
     tracker = first.selectbox("Tracker", results.outcomes)
     view = second.selectbox("Turns where", _VIEWS)
@@ -65,27 +67,28 @@ def show_errors(results: Results) -> None:
     st.caption(f"{len(found):,} of {len(cases):,} scored turns.{more} Click one to see it in full.")
     rows = [
         {"Dialog": case.dialog.id, "Turn": case.turn.position + 1, "Utterance": case.text}
-        | {"Gold": describe(case.gold)}
-        | {
-            name: "✗ " + describe(case.frames[name]) if case.faulty_slots(name) else "✓"
-            for name in (tracker, *others)
-        }
+        | {name: "✗" if case.faulty_slots(name) else "✓" for name in (tracker, *others)}
+        | {"Missed": format_state(case.missed(tracker)), "Extra": format_state(case.extra(tracker))}
         for case in found[:MAX_ROWS]
     ]
     table = st.dataframe(
         rows,
         height=min(250, 38 + 35 * len(rows)),
-        column_config=dict.fromkeys(("Utterance", "Gold", tracker), st.column_config.TextColumn(width=300)),
+        column_config={
+            "Utterance": st.column_config.TextColumn(width=340),
+            "Missed": f"Missed by {tracker}",
+            "Extra": f"Extra in {tracker}",
+        },
         on_select="rerun",
         selection_mode="single-cell",
-        key=f"train-errors-{hash((results.run.id, tracker, view, slot, words))}",
+        key=f"train-errors-{hash((results.run.id, schedule, tracker, view, slot, words))}",
     )
     cells = table.selection.cells
     _show_case(results, found[cells[0][0] if cells else 0], tracker)
 
 
 def _show_case(results: Results, case: Case, tracker: str) -> None:
-    said, frames = st.container(border=True).columns(2, gap="large")
+    said, frames = st.container(border=True).columns(2, gap="medium")
     position = case.turn.position
     with said:
         st.text(f"Dialog {case.dialog.id}, topic {case.turn.topic}")
@@ -103,7 +106,9 @@ def _show_case(results: Results, case: Case, tracker: str) -> None:
                     open_on_dialog_page(case.dialog.turns[:end], None if model else results.ontology, model)
     with frames:
         st.text(f"Gold: {describe(case.gold)}")
+        if results.setting and results.setting.statistics["format"] == "dstc4" and not case.turn.last:
+            st.caption("Gold is the whole sub-dialog's frame, so some of it may not have been said yet.")
         for name in case.frames:
             faults = {"missed": case.missed(name), "extra": case.extra(name)}
             lines = [f"\n    {kind}: {describe(frame)}" for kind, frame in faults.items() if frame]
-            st.text(f"{'✗' if lines else '✓'} {name}{''.join(lines)}")
+            st.text(f"{'✗' if lines else '✓'} {name}: {describe(case.frames[name])}{''.join(lines)}")

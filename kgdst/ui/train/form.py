@@ -1,5 +1,6 @@
 """Choosing a corpus, trackers and settings, and starting a run."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import streamlit as st
 
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.evaluation.results import WORK, Experiment
+from kgdst.settings import Settings
 from kgdst.trackers.network.options import RECIPES
 from kgdst.ui import jobs, quotas, shell
 from kgdst.ui.access import is_shared
@@ -38,17 +40,18 @@ def start(experiment: Experiment) -> None:
 
 
 def show_form(busy: bool) -> None:
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns([2, 3])
     choice, statistics = None, None
     with left, shell.explaining():
         choice = pick_corpus("train-corpus", check=read_statistics)
         statistics = read_statistics(choice) if choice else None
-    with right, st.container(horizontal=True, vertical_alignment="bottom"):
+    with right, st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
         picked = st.pills(
             "Trackers",
             _TRACKERS,
             selection_mode="multi",
             default=_AT_FIRST,
+            wrap=True,
             help="\n".join(f"- `{name}`: {meaning}" for name, meaning in _TRACKERS.items()),
             key="train-trackers",
             **_KEPT,
@@ -59,25 +62,31 @@ def show_form(busy: bool) -> None:
             "Train",
             type="primary",
             icon=":material/play_arrow:",
+            width=130,
             disabled=statistics is None or not trackers or waiting,
             help=None if trackers else "Choose at least one tracker.",
         )
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns([2, 3])
     with right.expander("Settings"):
         seed, grid, options = _settings(trackers)
+        offline = not Settings.from_env().offline and st.toggle(
+            "Offline: use the cache alone, and ask Wikidata nothing", key="train-offline", **_KEPT
+        )
         if statistics and choice and statistics["format"] == "dstc2":
             transcripts = st.toggle(
                 "Use transcripts, not the recogniser's n-best lists", key="train-transcripts"
             )
             choice = replace(choice, transcripts=transcripts)
+        if is_shared():
+            st.caption(quotas.SUMMARY)
     if choice and statistics:
         with left:
             measure = _about(choice, statistics, waiting)
         with shell.explaining():
             if train:
-                start(Experiment(choice, trackers, seed, grid, options))
+                start(Experiment(choice, trackers, seed, grid, options, offline))
             if measure:
-                start(Experiment(choice, ()))
+                start(Experiment(choice, (), offline=offline))
 
 
 def _about(choice: CorpusChoice, statistics: Statistics, waiting: bool) -> bool:
@@ -129,14 +138,15 @@ def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mappin
     network |= number(threshold, "threshold", "Threshold τ", 0.0, 1.0, step=0.1, disabled=grid)
     network |= number(epochs, "epochs", "Epochs, at most", 1, 10_000)
     vectors = {}
-    if is_shared():
-        st.caption(quotas.SUMMARY)
-    elif path := st.text_input(
-        "Word vectors for bow-w2v",
-        placeholder="Path of a word2vec file; else they are trained on the corpus",
-        key="train-vectors",
-        **_KEPT,
-    ).strip():
-        vectors = {"vectors": path}
+    if not is_shared() and (
+        path := st.text_input(
+            "Word vectors for bow-w2v",
+            placeholder="Trained on the corpus",
+            help="Or give the path of a file in word2vec's format.",
+            key="train-vectors",
+            **_KEPT,
+        ).strip()
+    ):
+        vectors = {"vectors": os.path.expanduser(path.strip("\"'"))}  # noqa: PTH111 (this one never raises)
     options = {"paper": network | graph, "bow": network, "bow-w2v": network | vectors}
     return seed, grid, {name: options[name] for name in trackers if options.get(name)}

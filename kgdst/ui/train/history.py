@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from kgdst.evaluation.dstc4_files import format_track, official_csv
-from kgdst.evaluation.results import Results, grid_csv, scores_csv
+from kgdst.evaluation.results import Experiment, Results, grid_csv, scores_csv
 from kgdst.evaluation.runs import Run
 from kgdst.ui import jobs
 from kgdst.ui.handoff import open_on_dialog_page
@@ -44,11 +44,20 @@ def show_comparison(runs: Sequence[Run]) -> None:
             {"Tracker": name, "Run": results.run.number}
             | with_intervals(results.outcomes[name], schedule)
             | {column.title(): value for column, value in results.method().items()}
-            | {"Settings": ", ".join(f"{k}={v}" for k, v in results.experiment.options.get(name, {}).items())}
+            | {"Settings": _settings(results.experiment, name)}
             for name, results in pairs
         ]
     )
     _offer("These runs' scores (CSV)", "runs.csv", lambda: _for_spreadsheets(scores_csv(several)))
+
+
+def _settings(experiment: Experiment, tracker: str) -> str:
+    changed = [f"{name}={value}" for name, value in experiment.options.get(tracker, {}).items()]
+    flags = {
+        "the grid's best": experiment.grid and tracker == "paper",
+        "transcripts": experiment.corpus.transcripts,
+    }
+    return ", ".join([*changed, *(flag for flag, on in flags.items() if on)]) or "defaults"
 
 
 def show_export(results: Results) -> None:

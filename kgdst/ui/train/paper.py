@@ -92,7 +92,7 @@ def _figures(grid: Grid) -> None:
         ]
         for schedule in SCHEDULES
     }
-    for column, schedule in zip(st.columns(2, gap="large"), SCHEDULES, strict=True):
+    for column, schedule in zip(st.columns(2, gap="medium"), SCHEDULES, strict=True):
         with column:
             st.markdown(
                 f"**Figure {3 + schedule}. F by memory, schedule {schedule}** (λ = {best.smoothing:g})"
@@ -102,7 +102,7 @@ def _figures(grid: Grid) -> None:
                 for p in grid.by_discount()
             ]
             charts.by_discount(rows, marks[schedule])
-    for column, schedule in zip(st.columns(2, gap="large"), SCHEDULES, strict=True):
+    for column, schedule in zip(st.columns(2, gap="medium"), SCHEDULES, strict=True):
         with column:
             st.markdown(
                 f"**Figure {5 + schedule}. Precision, recall and F by threshold, schedule {schedule}** "
@@ -128,7 +128,7 @@ def _example(results: Results) -> None:
             st.info("Train with `paper` and `fuzzy` to fill this in.")
         elif case := clearest_gain(cases_of(results), "paper", "fuzzy"):
             _frames(case.text, {"gold": case.gold} | {name: case.frames[name] for name in ("fuzzy", "paper")})
-            st.caption("Picked to favour `paper`, so it is not typical. The Errors tab has every turn.")
+            st.caption("Picked to favour `paper`, so it may not be typical. The Errors tab has every turn.")
         else:
             st.info("At no turn does `paper` beat `fuzzy` by finding a value that it missed.")
     with theirs:
@@ -178,7 +178,7 @@ def _beside(
 
 def _halves(title: str, split: str) -> Sequence[Any]:
     st.markdown(f"**{title}**")
-    ours, theirs = st.columns(2, gap="large")
+    ours, theirs = st.columns(2, gap="medium")
     ours.badge(f"This run, {split} split", color="blue")
     theirs.badge(published.SOURCE, color="gray")
     return ours, theirs

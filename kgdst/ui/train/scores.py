@@ -8,6 +8,7 @@ import streamlit as st
 
 from kgdst.evaluation.metrics import ALL, METRICS
 from kgdst.evaluation.results import SCHEDULES, Outcome, Results, on_schedule
+from kgdst.trackers.network import NAMES
 from kgdst.ui.jobs import duration
 from kgdst.ui.train import charts
 
@@ -48,12 +49,14 @@ def show_caveats(results: Results) -> None:
 
 
 def show_method(results: Results) -> None:
-    st.text("{corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(results.method()))
+    st.text(
+        "Scored on {corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(results.method())
+    )
 
 
 def show_intervals(entries: Mapping[str, tuple[str, Outcome]], schedule: int) -> None:
     """Entries are label -> (tracker, outcome)."""
-    for column, metric in zip(st.columns(2, gap="large"), ("accuracy", "f1"), strict=True):
+    for column, metric in zip(st.columns(2, gap="medium"), ("accuracy", "f1"), strict=True):
         rows = [
             {
                 "label": label,
@@ -94,8 +97,19 @@ def show_scores(results: Results) -> None:
         "Schedule 2 scores only the last turn of each sub-dialog. Lines and brackets are 95% bootstrap "
         "intervals over dialogs, for this one seed."
     )
+    _explain_unseen(results)
     show_method(results)
     _show_slots(results, schedule)
+
+
+def _explain_unseen(results: Results) -> None:
+    if results.setting and not results.outcomes.keys().isdisjoint(NAMES):
+        split = results.setting.statistics["splits"][results.setting.split]
+        if (share := split["unseen_in_train"] / max(split["gold_values"], 1)) >= 0.05:
+            st.caption(
+                f"{share:.0%} of these gold values never occur in train. `paper`, `bow` and `bow-w2v` "
+                "have an output only for values that do, so they cannot get those right."
+            )
 
 
 def _show_slots(results: Results, schedule: int) -> None:

@@ -1,14 +1,15 @@
 """The visitor's runs: the one under way, and the results of the one chosen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
 from kgdst.evaluation.results import Results
 from kgdst.evaluation.runs import Run
-from kgdst.ui import jobs
+from kgdst.ui import jobs, shell
 from kgdst.ui.train import corpus, errors, history, paper, scores
-from kgdst.ui.train.form import CHOSEN_RUN
+from kgdst.ui.train.form import CHOSEN_RUN, start
 
 
 def show_runs(runs: Sequence[Run]) -> None:
@@ -33,7 +34,20 @@ def show_runs(runs: Sequence[Run]) -> None:
         jobs.progress(active, _show_live if active is run else None)
     if not run.active:
         jobs.ending(run)
-        _show_results(Results(jobs.store(), run), runs)
+        results = Results(jobs.store(), run)
+        if run.state != "done":
+            _offer_again(results)
+        _show_results(results, runs)
+
+
+def _offer_again(results: Results) -> None:
+    with st.container(horizontal=True):
+        again = st.button("Start it again")
+        unreachable = "KGDST_OFFLINE" in results.run.message
+        offline = unreachable and st.button("Start it offline, on the cache alone", type="primary")
+    if again or offline:
+        with shell.explaining():
+            start(replace(results.experiment, offline=offline or results.experiment.offline))
 
 
 def _show_live(run: Run) -> None:
