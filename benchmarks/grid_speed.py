@@ -37,13 +37,13 @@ def plain_training(examples: Examples, options: Options) -> tuple[float, float, 
         GraphFeatures(examples.vocabulary, nodes, adjacency, options),
         system_matrix(adjacency, options.smoothing),
     )
-    columns = (features.scores(term, Edits()) for term in examples.terms)
-    table = np.array([f[: len(nodes)] / np.linalg.norm(f) for f in columns], np.float32)
+    f = np.array([features.scores(term, Edits()) for term in examples.terms]).T
+    table = np.ascontiguousarray(features.node_features(f).T, np.float32)
 
     ys = sparse.vstack(
         [y for split in (examples.train, examples.dev) for y in split.y(options.discount)]
     ).tocsr()
-    some = ys[np.random.default_rng(0).choice(ys.shape[0], SOLVES)] @ table.astype(float) @ system
+    some = ys[np.random.default_rng(0).choice(ys.shape[0], SOLVES)] @ f.T @ system
     jacobi, started = sparse.diags_array(1 / system.diagonal()).tocsr(), time.process_time()
     for y in some:
         cg(system, y, rtol=1e-6, M=jacobi)

@@ -15,6 +15,7 @@ from kgdst.evaluation.evaluate import evaluate
 from kgdst.evaluation.metrics import METRICS
 from kgdst.knowledge.source import Knowledge
 from kgdst.trackers import TRAINABLE, UNTRAINED, build_tracker, train_tracker
+from kgdst.trackers.base import Tracker
 
 
 def main() -> None:
@@ -32,6 +33,7 @@ def main() -> None:
         rows, seconds = [], []
         for seed in range(arguments.seeds if name in TRAINABLE else 1):
             started = time.process_time()
+            tracker: Tracker
             if name in TRAINABLE:
                 tracker = train_tracker(name, corpus, knowledge, seed=seed, **options)
             else:

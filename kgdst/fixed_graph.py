@@ -75,7 +75,7 @@ class FixedGraph:
         for layer in reversed(self._layers):
             f[layer.start : layer.end] /= layer.diagonal
             f[layer.start : layer.end] += layer.back @ f[layer.end :]
-        return f[self._position].reshape(y.shape)
+        return np.asarray(f[self._position].reshape(y.shape))
 
     def columns(self, nodes: Sequence[int]) -> Vector:
         """(n, k): `column` for many nodes at once, without filling the cache."""

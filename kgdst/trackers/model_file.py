@@ -28,12 +28,10 @@ _INDEX_BYTES = 1_000_000  # a model names its arrays well within this many
 def check_destination(path: Path) -> None:
     """Refuse, before a long training, a place where its model could not or should not be written."""
     if path.exists() and not path.is_file():
-        raise InputError(
-            f"{path}: this is a folder or a device. Give the name of a file, such as {path / f'model{SUFFIX}'}."
-        )
+        raise InputError(f"{path}: this is a folder or a device. Name a file, such as model{SUFFIX}.")
     with suppress(OSError), path.open("rb") as old:
         if (start := old.read(_INDEX_BYTES)) and _HEADER.encode() not in start:
-            raise InputError(f"{path}: this file is not a model, so it was left as it is. Use another name.")
+            raise InputError(f"{path}: this file is not a model, so it was kept. Choose another name.")
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path}: {folder} is not a folder that you can write to. Choose another place.")

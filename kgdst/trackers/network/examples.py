@@ -116,7 +116,8 @@ def _script(dialogs: Sequence[Dialog], ontology: Ontology) -> _Script:
     """Sub-dialogs start where a Conversation starts them: when one begins, and when the topic changes."""
     script, only = _Script(), next(iter(ontology.topics)) if len(ontology.topics) == 1 else None
     for dialog in dialogs:
-        topic, start, waiting, open_gold = None, len(script.turns), list[Turn](), False
+        topic: str | None = None
+        start, waiting, open_gold = len(script.turns), list[Turn](), False
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):
             before, topic = topic, turn.topic or only or topic
             if turn.begins or topic != before:

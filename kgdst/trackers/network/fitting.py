@@ -1,5 +1,6 @@
 """Training the feed-forward network with torch. Tracking needs only numpy."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from kgdst.trackers.network.terms import Matrix
 
 _HELD_WHOLE = 200_000_000  # numbers; a larger split's inputs are worked out a batch at a time
 _ROWS_AT_ONCE = 1024
+_FEWEST_STEPS = 16  # an epoch, or a small corpus would run out of patience before it had learned
 
 
 class Fit(NamedTuple):
@@ -65,10 +67,11 @@ def fit(
     ]
     optimiser = torch.optim.Adam(layers, lr=options.rate, fused=True)
     thresholds = THRESHOLDS if options.threshold is None else (*THRESHOLDS, options.threshold)
+    steps = max(math.ceil(lessons.size / options.batch), min(_FEWEST_STEPS, lessons.size))
     best, best_f, least_loss, improved = None, -1.0, np.inf, 0
     for epoch in range(1, options.epochs + 1):
         total = torch.zeros((), device=device)
-        for rows in np.array_split(random.permutation(lessons.size), -(-lessons.size // options.batch)):
+        for rows in np.array_split(random.permutation(lessons.size), steps):
             inputs, targets, mask = lessons[rows]
             kept = random.random((len(rows), options.hidden), np.float32) >= options.dropout
             dropout = torch.as_tensor(kept / np.float32(1 - options.dropout), device=device)

@@ -1,7 +1,7 @@
 """The method's features: f on the nodes of the training subgraph.
 
-Every training example's f is a sum of its words' columns, so the first layer needs no weight outside their
-span. A term is therefore described by the dot products of its f with the columns of the vocabulary.
+Every training example's features are a sum of its words', so the first layer needs no weight outside their
+span. A term is therefore described by the dot products of its features with those of the vocabulary.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +19,7 @@ from kgdst.propagation import Vector, propagate
 from kgdst.trackers.network.options import Options
 from kgdst.trackers.network.terms import Matrix, Term
 
+FAINTEST = 0.3  # a new word whose features are shorter than this is weakly linked, and stays weak
 _AT_ONCE = 32  # columns in one solve
 
 
@@ -40,6 +41,7 @@ class GraphFeatures:
         self.nodes, self.adjacency, self.options = nodes, adjacency, options
         self._index = {node: number for number, node in enumerate(nodes)}
         self._basis = np.array([self._index[word] for word in vocabulary], dtype=int)
+        self._scale = 1 + options.scaled * options.smoothing * adjacency.sum(axis=1)[:, None]
 
     @classmethod
     def restore(
@@ -61,15 +63,16 @@ class GraphFeatures:
         return FixedGraph(self.adjacency, self.options.smoothing)
 
     def scores(self, term: Term, edits: Edits) -> Vector:
-        """The term's f on the training nodes, and then on the nodes that only its patch has."""
+        """The term's f on the training nodes."""
         node, pairs = self._place(term)
         if edits.graph:
-            return self.graph.column_after(node, self._changes(term, node, pairs, edits))
+            return self.graph.column_after(node, self._changes(term, node, pairs, edits))[: len(self.nodes)]
         # With the graph off there is only the patch, which ties the words to the ontology's names.
         size = max([len(self.nodes) - 1, node, *map(max, pairs)]) + 1
         ends = np.array(list(pairs), dtype=int).reshape(-1, 2).T
         upper = sparse.csr_array((np.array(list(pairs.values())), tuple(ends)), shape=(size, size))
-        return propagate(upper + upper.T, np.eye(1, size, node)[0], self.options.smoothing)
+        f = propagate(upper + upper.T, np.eye(1, size, node)[0], self.options.smoothing)
+        return f[: len(self.nodes)]
 
     def describe(self, term: Term, edits: Edits) -> Matrix:
         return np.asarray(self._products(self.scores(term, edits)[:, None])[0])
@@ -88,12 +91,20 @@ class GraphFeatures:
             table[some] = self._products(self.graph.columns([stored[row] for row in some]))
         return table
 
+    def node_features(self, f: Vector) -> Vector:
+        """(nodes, k): what the network sees of each column of f.
+
+        Plain f is almost all on a word's own nodes, so the network would learn little about those that words
+        share, which are all that a new word reaches. Scaled, it counts all that flows through a node.
+        """
+        features: Vector = f * self._scale
+        if self.options.scaled:
+            features /= np.linalg.norm(features, axis=0).clip(min=FAINTEST)
+        return features
+
     def _products(self, f: Vector) -> Matrix:
-        """(k, width). The inverse is symmetric, so one more solve multiplies f with every node's column."""
-        products = self.graph.solve(f[: len(self.nodes)])[self._basis]
-        if self.options.unit_words:
-            products /= np.linalg.norm(f, axis=0)
-        return products.T.astype(np.float32)
+        """(k, width). The inverse is symmetric, so one more solve multiplies with every node's column."""
+        return np.asarray(self.graph.solve(self.node_features(f) * self._scale)[self._basis].T, np.float32)
 
     def _place(self, term: Term) -> tuple[int, dict[tuple[int, int], float]]:
         """The term's node and its patch's edges, by number. Nodes that training never met come last."""

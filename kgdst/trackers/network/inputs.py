@@ -48,21 +48,21 @@ def make_inputs(examples: Examples, features: Features, report: Report = silent)
         said = dict(sorted((column_of[terms[i].key], i) for i in numbers if terms[i].key in column_of))
         columns = np.array([*said, *range(len(column_of), features.width)], dtype=np.intp)
         if isinstance(features, GraphFeatures) and said:
-            made.append(_orthonormal(table, columns, list(said.values()), features.options.unit_words))
+            made.append(_orthonormal(table, columns, list(said.values()), features.options.scaled))
         else:
             made.append(Channel(table.take(columns, axis=1), columns, None))
     report(Progress("Computing features", len(terms), len(terms)))
     return made
 
 
-def _orthonormal(table: Matrix, columns: NDArray[np.intp], rows: Sequence[int], unit_words: bool) -> Channel:
-    """Gram-Schmidt on the words' f, commonest first, which is a Cholesky factor of their dot products.
+def _orthonormal(table: Matrix, columns: NDArray[np.intp], rows: Sequence[int], scaled: bool) -> Channel:
+    """Gram-Schmidt on the words' features, commonest first: a Cholesky factor of their dot products.
 
     Lengths and angles stay those of the node features, with one coordinate a word in place of one a node.
     """
-    products = table[np.ix_(rows, columns)].astype(np.float64)
-    # A row is of a scaled f and a column of an unscaled one, so the diagonal holds each f's length.
-    lengths = products.diagonal().copy() if unit_words else np.ones(len(rows))
+    products = table[np.ix_(np.array(rows), columns)].astype(np.float64)
+    # A row's word was brought to length 1 and a column's was not, so the diagonal holds the lengths.
+    lengths = products.diagonal().copy() if scaled else np.ones(len(rows))
     products /= lengths
     products[np.diag_indices_from(products)] *= 1 + _ROUNDING
     triangle = (lengths[:, None] * linalg.cholesky(products, lower=True, overwrite_a=True)).astype(np.float32)

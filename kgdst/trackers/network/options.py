@@ -26,7 +26,7 @@ class Options:
     discount: float = 1.0  # γ
     threshold: float | None = None  # τ; None chooses it on dev
     speakers_apart: bool = True  # where the frame is the user's goal, each speaker has a y of their own
-    unit_words: bool = True  # scale each word's f to length 1, or well-linked words would be the faintest
+    scaled: bool = True  # weigh f by each node's degree, and bring each word's features to length 1
     words: int = 4000  # the first layer spans this many of the commonest words
     hidden: int = 128
     rate: float = 0.005
@@ -47,7 +47,7 @@ RECIPES = {
     "default": Options(),
     # Sections 4.2 and 4.4. The paper gives no layer size, batch size or number of epochs.
     "paper": Options(
-        "paper", 0.5, 1.0, 0.2, speakers_apart=False, unit_words=False, rate=2.5e-5, batch=16, epochs=1000
+        "paper", 0.5, 1.0, 0.2, speakers_apart=False, scaled=False, rate=2.5e-5, batch=16, epochs=1000
     ),
 }
 
