@@ -126,9 +126,7 @@ def _offer(values_key: str, suggestion: Suggestion) -> None:
         st.session_state[values_key] = [*st.session_state[values_key], *(chosen or st.session_state[key])]
         st.session_state[key] = []
 
-    st.text(
-        f"{', '.join(suggestion.because[:_PREVIEWED])}: each is a kind or case of “{kind.label}” ({kind.id})"
-    )
+    st.text(f"{', '.join(suggestion.because[:_PREVIEWED])} belong to Wikidata's “{kind.label}” ({kind.id})")
     with st.container(horizontal=True, vertical_alignment="center"):
         picked = st.multiselect(
             f"Other members of {kind.id}",

@@ -12,6 +12,7 @@ from kgdst.ui.picture import Dot, Link, Picture
 
 _HEIGHT = 400
 _NAMED_RELATIONS = 8  # more labels would cover each other
+_WORD_LINKS = 12
 _SETTLED = 1e-4  # the chart ends where no score moves by more
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#b8a800", "#888888")
 
@@ -26,7 +27,7 @@ def show(overview: Overview, ranking: Ranking) -> None:
         iterations = len(next(iter(ranking.history.values()))) - 1
         st.altair_chart(_convergence(ranking), width="stretch")
         st.caption(
-            f"The best slots' scores converged in {iterations} iterations."
+            f"The scores converged in {iterations} iterations. The chart ends where the best slots settle."
             if iterations > 1
             else "Nothing moves: the starting scores are the ranking."
         )
@@ -54,7 +55,8 @@ def two_layer_picture(overview: Overview, ranking: Ranking) -> Picture:
         dots.append(Dot(f"slot {slot.frame}", slot.frame, slot.score, "box", title, place=(x, y)))
         for row, word in enumerate(slot.words[:DRAWN_WORDS]):
             score, place = ranking.words[word], (x + 0.05 * row - 0.025, 0.66 + 0.23 * row + 0.11 * low)
-            dots.append(Dot(f"word {word}", word, score, "dot", f"{word}\nscore {score:.3f}", place=place))
+            title = f"{word}\nscore {score:.3f}" if score else f"{word}\na one-layer walk scores no words"
+            dots.append(Dot(f"word {word}", word, score, "dot", title, place=place))
             links.append(Link(f"slot {slot.frame}", f"word {word}", title="evokes", dashed=True))
     among = (r for r in ranking.relations if {r.head, r.dependent} <= ranking.history.keys())
     for order, relation in enumerate(sorted(among, key=lambda r: -r.count)):
@@ -67,9 +69,10 @@ def two_layer_picture(overview: Overview, ranking: Ranking) -> Picture:
         pairs.setdefault(frozenset((head, dependent)), link)
     caption = (
         f"Showing {len(best)} of {len(ranking.slots):,} slots and {len(ranking.words)} of {overview.words:,} "
-        f"words from {overview.utterances:,} utterances. Solid lines are dependencies."
+        f"words from {overview.utterances:,} utterances. Solid lines are their commonest dependencies."
     )
-    return Picture(dots, [*links, *pairs.values()], caption, (("box", "slot"), ("dot", "word")), "score")
+    links += list(pairs.values())[:_WORD_LINKS]
+    return Picture(dots, links, caption, (("box", "slot"), ("dot", "word")), "score")
 
 
 def _convergence(ranking: Ranking) -> Any:
