@@ -11,7 +11,7 @@ from kgdst.propagation import Vector, propagate
 from kgdst.ui import shell
 from kgdst.ui.learn import evidence, lesson, views
 from kgdst.ui.learn.material import Offline, hear
-from kgdst.ui.learn.senses import sense_picture, sense_table
+from kgdst.ui.learn.senses import describe, sense_picture, sense_table
 from kgdst.ui.learn.state import value_score
 from kgdst.ui.picture import Dot, Link, Picture, dialog_picture
 
@@ -48,7 +48,7 @@ def _senses() -> None:
             return
         picture, numbers = (column.container(gap="xsmall") for column in st.columns([45, 55]))
         with numbers:
-            items = {ranked.sense.item.id: ranked.sense.item.label for ranked in mention.senses}
+            items = {ranked.sense.item.id: describe(ranked.sense.item) for ranked in mention.senses}
             chosen = st.selectbox(
                 "Sense to use", [LIKELIEST, *items], format_func=lambda id_: items.get(id_, id_)
             )

@@ -3,6 +3,7 @@
 from kgdst.knowledge.dialog_graph import DialogGraph
 from kgdst.knowledge.graph import Node
 from kgdst.knowledge.linker import Mention
+from kgdst.knowledge.wikidata import Item
 from kgdst.ui import shell
 from kgdst.ui.learn import views
 from kgdst.ui.learn.material import EXAMPLE, EXAMPLE_NOTICE
@@ -12,11 +13,16 @@ _MOST_SENSES = 4
 _MOST_NEIGHBOURS = 4
 
 
+def describe(item: Item) -> str:
+    """Real items often share a label, and some have no description."""
+    name = item.label if item.id.startswith(EXAMPLE) else f"{item.label} ({item.id})"
+    return f"{name}: {item.description}" if item.description else name
+
+
 def sense_table(name: str, mention: Mention) -> None:
     rows = [
         (
-            ("✓ " if sense.item.id in mention.items else "")
-            + f"{sense.item.label}: {sense.item.description}",
+            ("✓ " if sense.item.id in mention.items else "") + describe(sense.item),
             f"{score:.1f}",
             "; ".join(f"{reason} {points:+.1f}" for reason, points in reasons),
         )
