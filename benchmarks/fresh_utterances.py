@@ -33,8 +33,8 @@ def main() -> None:
     result = score(dialogs, [[state.frame] for state in states]).schedule1
     topics = sum(state.topic == row["topic"] for row, state in zip(rows, states, strict=True))
     print(
-        f"{tracker.name}: slot F {result.f1:.3f}, precision {result.precision:.3f}, recall {result.recall:.3f}, "
-        f"whole frames {result.accuracy:.2f}, topics {topics}/{len(rows)}"
+        f"{tracker.name}: slot F {result.f1:.3f}, precision {result.precision:.3f}, "
+        f"recall {result.recall:.3f}, whole frames {result.accuracy:.2f}, topics {topics}/{len(rows)}"
     )
 
 

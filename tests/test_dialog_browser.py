@@ -42,7 +42,9 @@ class DialogPage:
 
     def choose(self, label, option):
         self.idle()
-        self.page.get_by_role("combobox", name=label).click()
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(option)  # also opens the list again if scrolling to the box closed it
         self.page.get_by_role("option", name=option).first.click()
 
     def expect_values(self, *values, side=0):
@@ -173,7 +175,7 @@ def test_explaining_comparing_and_cutting(page, app_url):
     dialog.idle()
     page.get_by_role("slider", name="Threshold τ").press("End")
     expect(page.locator(".frame").first).not_to_contain_text("Fee")
-    assert parse_qs(urlsplit(page.url).query) == {"compare": ["Graph off"], "tau": ["1.0"]}
+    assert parse_qs(urlsplit(page.url).query) == {"compare": ["Graph off"], "tau": ["1"]}
 
 
 def test_a_link_restores_settings_and_example_and_shares_turns_only_on_a_click(page, app_url):

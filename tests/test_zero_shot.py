@@ -106,6 +106,11 @@ def test_a_qualifier_picks_among_slots_with_the_same_values():
     assert last_frame(turns, {"informable": slots}) == {"restaurant-area": "north", "hotel-area": "south"}
 
 
+@pytest.mark.parametrize("garment", ["coat", "jacket"])
+def test_values_that_the_starter_graph_holds_as_synonyms_stay_apart(garment):
+    assert last_frame(f"a {garment}", {"informable": {"item": ["jacket", "coat"]}}) == {"item": garment}
+
+
 def test_each_slider_has_its_effect():
     def frame(**tuning):
         turns = ["How much is the National Museum?", "Okay", "Right"]

@@ -55,7 +55,7 @@ def base_graph(ontology: Ontology, concepts: bool = True) -> BaseGraph:
     nodes: dict[str, str] = {}  # by name key
     for value in values:
         base.value_nodes[value] = _place(base, value, nodes)
-    base.graph.add(edges=_slot_namesakes(base, ontology))
+    base.graph.add(edges=_namesakes(base, ontology))
     for name in _partial_names(ontology, base.value_nodes):
         if not (name.proper and base.lexicon.named(name.text)):  # "Japanese" is not the Japanese Garden
             base.lexicon.add(name)
@@ -100,26 +100,29 @@ def _place(base: BaseGraph, value: str, nodes: dict[str, str]) -> str:
     """The node of a value: the starter concept with that label, else a new one."""
     key = name_key(value) or value
     if key not in nodes:
-        namesakes = [name for name in base.lexicon.named(value) if name.origin == "starter"]
-        node = nodes[key] = next(
-            (name.node for name in namesakes if name.relation == "name"), f"value:{value}"
-        )
-        base.graph.add(
-            [Node(node, value, ("ontology",))],
-            [Edge(name.node, name.relation, node, SAME, "starter") for name in namesakes],
-        )
+        concepts = (name.node for name in base.lexicon.named(value) if name.relation == "name")
+        node = nodes[key] = next(concepts, f"value:{value}")
+        base.graph.add([Node(node, value, ("ontology",))])
         base.lexicon.add(Name(value, node, "name", STRONG, "ontology"))
     return nodes[key]
 
 
-def _slot_namesakes(base: BaseGraph, ontology: Ontology) -> Iterator[Edge]:
-    """The value "thai" of the slot "food" is the concept that is called "Thai food"."""
+def _namesakes(base: BaseGraph, ontology: Ontology) -> Iterator[Edge]:
+    """A value is also the concept that has it as an alias or demonym, and "thai" of "food" is "Thai food".
+
+    Two values are never made one, even if the starter graph has "coat" as an alias of "jacket".
+    """
+    values = set(base.value_nodes.values())
+    for value, node in base.value_nodes.items():
+        base.lexicon.reserve(value, node, values)
     for slots in ontology.topics.values():
-        for slot, values in slots.items():
-            for value in values:
-                for name in base.lexicon.named(f"{value} {slot.rpartition('-')[2]}"):
-                    if name.origin == "starter" and value in base.value_nodes:
-                        yield Edge(name.node, "same name", base.value_nodes[value], SAME, "starter")
+        for slot, listed in slots.items():
+            for value in filter(base.value_nodes.__contains__, listed):
+                for text in (value, f"{value} {slot.rpartition('-')[2]}"):
+                    for name in base.lexicon.named(text):
+                        if name.origin == "starter" and name.node not in values:
+                            relation = name.relation if text == value else "same name"
+                            yield Edge(name.node, relation, base.value_nodes[value], SAME, "starter")
 
 
 def _subject_column(rows: Sequence[Row]) -> str:

@@ -1,7 +1,7 @@
 """Finding the names of the ontology's values and the starter graph's concepts in a turn."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,6 +40,11 @@ class Lexicon:
         self._words.update(map(stem, words))
         if name.origin == "ontology":
             self._value_words.update(word for word in words if word.isalpha())
+
+    def reserve(self, text: str, node: str, rivals: Container[str]) -> None:
+        """Keep a node's own name from also saying any of its rivals."""
+        names = self._names.get(name_key(text), [])
+        names[:] = [name for name in names if name.node == node or name.node not in rivals]
 
     def named(self, text: str) -> Sequence[Name]:
         return self._names.get(name_key(text), ())

@@ -161,7 +161,8 @@ class Linker:
         parents: Mapping[str, Sequence[Statement]],
     ) -> Patch:
         word = Node(WORD + link.words, link.words, ("dialog",))
-        strongest = {name.node: name for name in sorted(link.names, key=lambda name: name.weight)}
+        ranked = sorted(link.names, key=lambda name: (name.weight, name.relation == "name"))
+        strongest = {name.node: name for name in ranked}
         edges = [
             Edge(word.id, name.relation, node, name.weight, name.origin) for node, name in strongest.items()
         ]

@@ -2,16 +2,20 @@
 
 import html
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.pages_manager import PagesManager
+from streamlit.navigation.page import StreamlitPage
 
 from kgdst.errors import KgdstError
 from kgdst.ui.access import remember_visitor
+
+_PAGES = {"Dialog": "forum", "Learn": "school", "Train": "model_training", "Induce": "account_tree"}
+_navigating = threading.Event()
 
 
 @cache
@@ -19,11 +23,24 @@ def asset(name: str) -> str:
     return (Path(__file__).parent / "assets" / name).read_text("utf-8")
 
 
+def navigation() -> StreamlitPage:
+    """The page that the visitor asked for."""
+    _navigating.set()
+    st.set_page_config(page_icon="💬")  # or the browser fetches each page's icon from Google, for its tab
+    pages = [
+        st.Page(
+            f"pages/{title.lower()}.py", title=title, icon=f":material/{icon}:", default=title == "Dialog"
+        )
+        for title, icon in _PAGES.items()
+    ]
+    return st.navigation(pages, position="top")
+
+
 def begin_page(title: str) -> None:
-    if PagesManager.uses_pages_directory:
-        # A deep link to a fresh server skips app.py, and gets Streamlit's own sidebar of every script.
-        PagesManager.uses_pages_directory = False
-        st.rerun()
+    # Until `st.navigation` first runs, a deep link makes Streamlit run that page alone, and not app.py.
+    if not _navigating.is_set() and st.context.url:
+        navigation().run()
+        st.stop()
     st.set_page_config(page_title=f"{title} · kgdst", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
     remember_visitor()

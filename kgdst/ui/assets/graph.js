@@ -16,9 +16,10 @@ function create(parent) {
   view.keys = el("div", { className: "keys" });
   view.empty = el("p", { className: "empty" });
   view.footer = el("div", { className: "footer" });
-  const tidy = el("button", { className: "tidy", title: "Lay the graph out afresh and reset the zoom" }, "Tidy");
-  tidy.onclick = () => { view.places.clear(); view.steered = false; draw(view); };
-  view.root = el("div", { className: "graph" }, el("div", { className: "stage" }, view.canvas, view.empty, view.keys, tidy), view.footer);
+  view.tidy = el("button", { className: "tidy", title: "Lay the graph out afresh and reset the zoom" }, "Tidy");
+  view.tidy.onclick = () => { view.places.clear(); view.steered = false; draw(view); };
+  view.root = el("div", { className: "graph" }, el("div", { className: "stage" }, view.canvas, view.empty, view.keys),
+    el("div", { className: "below" }, view.footer, view.tidy));
   view.root.view = view;
   parent.append(view.root);
   return view;
@@ -106,7 +107,8 @@ function draw(view) {
     view.network.moveTo({ position: { x: 0, y: 0 }, scale: 1 / reach });
   }
   view.network.redraw();
-  view.root.dataset.drawn = data.nodes.map((node) => node.id).join("\n");
+  view.drawn = data;
+  view.root.dataset.drawn = data.nodes.length;
 }
 
 // Touches only what changed.

@@ -11,6 +11,7 @@ from kgdst.ui.dialog.replay import Replay
 from kgdst.ui.dialog.workspace import Workspace
 from kgdst.ui.picture import origin_text
 
+_LIKELIEST = "likeliest"
 _MOST_FEEDERS = 4
 _MOST_EDGES = 60
 
@@ -40,7 +41,7 @@ def inspector(work: Workspace, replay: Replay, scores: Scores, node: Node, heigh
 def _choose_sense(work: Workspace, replay: Replay, node: Node) -> None:
     words = node.id.removeprefix(WORD)
     mention = next(m for r in replay.readings[work.index :: -1] for m in r.mentions if m.node == node.id)
-    options: dict[str | None, str] = {None: "The likeliest sense", "": "None of these"}
+    options = {_LIKELIEST: "The likeliest sense", "": "None of these"}
     for ranked in mention.senses:
         item = ranked.sense.item
         options[item.id] = f"{item.label} ({item.id}){': ' * bool(item.description)}{item.description}"
@@ -49,7 +50,9 @@ def _choose_sense(work: Workspace, replay: Replay, node: Node) -> None:
     def choose() -> None:
         senses = {said: item for said, item in work.edits.senses.items() if said != words}
         chosen = st.session_state[key]
-        work.amend_graph(replace(work.edits, senses=senses if chosen is None else senses | {words: chosen}))
+        work.amend_graph(
+            replace(work.edits, senses=senses if chosen == _LIKELIEST else senses | {words: chosen})
+        )
 
     index = list(options).index(current) if current in options else 0
     st.selectbox(
