@@ -13,7 +13,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from kgdst.corpora.choice import CorpusChoice
-from kgdst.dialog import Corpus, Dialog, Label, Ontology, Turn
+from kgdst.dialog import Corpus, Dialog, Label, Ontology, Progress, Turn
 from kgdst.evaluation import published
 from kgdst.evaluation.coverage import graph_coverage
 from kgdst.evaluation.mistakes import clearest_gain, list_cases
@@ -24,7 +24,7 @@ from kgdst.knowledge.service import Service
 from kgdst.knowledge.source import Knowledge
 from kgdst.knowledge.sparql import SparqlError
 from kgdst.trackers.model_file import load_model
-from kgdst.ui import jobs
+from kgdst.ui import corpus_picker, jobs
 from kgdst.ui.train.models import available_models
 
 ROOT = Path(__file__).parent.parent
@@ -232,6 +232,19 @@ def test_a_bad_upload_is_explained_and_a_good_one_is_chosen(home, app, tmp_path)
     app.file_uploader[0].upload("good.csv", Path(write_corpus(tmp_path / "t.csv").path).read_bytes()).run()
     button(app, "Train").click().run()
     assert len(Runs(home).queue()[0].asked(Experiment).corpus.load().split("train")) == 8
+
+
+def test_a_corpus_is_downloaded_on_request_and_then_read(home, app, monkeypatch):
+    def download(name, report):
+        report(Progress("Downloading", 1, 2))
+        (home / "corpora" / name).mkdir(parents=True)
+        write_corpus(home / "corpora" / name / "dialogs.csv")
+
+    monkeypatch.setattr(corpus_picker, "download_corpus", download)
+    app.run().selectbox("train-corpus").select("woz").run()
+    assert button(app, "Train").disabled
+    button(app, "Download WOZ").click().run()
+    assert not button(app, "Train").disabled
 
 
 def test_a_shared_server_offers_no_path_and_no_download(app, monkeypatch):

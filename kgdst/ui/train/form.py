@@ -136,7 +136,7 @@ def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mappin
     network = {} if recipe == "default" else {"recipe": recipe}
     network |= number(memory, "discount", "Memory γ", 0.0, 1.0, step=0.125, format="%g", disabled=grid)
     network |= number(threshold, "threshold", "Threshold τ", 0.0, 1.0, step=0.1, disabled=grid)
-    network |= number(epochs, "epochs", "Epochs, at most", 1, 10_000)
+    network |= number(epochs, "epochs", "Epochs, at most", 1, 10_000, help="`ranker` sets its own.")
     vectors = {}
     if not is_shared() and (
         path := st.text_input(
