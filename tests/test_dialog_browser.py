@@ -1,6 +1,7 @@
 """The Dialog page in a real browser."""
 
 import json
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import networkx
@@ -9,6 +10,7 @@ from conftest import running_app
 from mock_wikidata import FAULTS, HOSTILE, mock_service
 from playwright.sync_api import expect
 
+from kgdst import save_model, train
 from kgdst.corpora import load_corpus
 
 pytestmark = pytest.mark.browser
@@ -57,6 +59,10 @@ class DialogPage:
         self.page.wait_for_function(
             "([graph, id]) => graph.view.nodes.get(id)", arg=[self.graph.element_handle(), node]
         )
+
+    def expect_lit(self):
+        lit = "graph => graph.view.edges.get().some((edge) => edge.lit)"
+        self.page.wait_for_function(lit, arg=self.graph.element_handle())
 
     def click_node(self, node):
         self.expect_drawn(node)
@@ -160,9 +166,7 @@ def test_explaining_comparing_and_cutting(page, app_url):
     dialog.say("Is there free entry at the zoo?")
     page.locator(".value", has_text="Fee").click()
     expect(page.locator(".why")).to_contain_text("free entry -(suggests)-> fee")
-    page.wait_for_function(
-        "graph => graph.view.edges.get().some((edge) => edge.lit)", arg=dialog.graph.element_handle()
-    )
+    dialog.expect_lit()
     dialog.choose("Compare with", "Graph off")
     dialog.expect_values("Zoo", side=1)
     dialog.idle()
@@ -194,12 +198,12 @@ def test_a_link_restores_settings_and_example_and_shares_turns_only_on_a_click(p
 
 def test_own_ontology_sense_labels_and_saved_dialog(page, live, tmp_path):
     dialog = DialogPage(page, live.app_url)
-    dialog.press("Ontology", role="tab")
+    dialog.press("Ontology and model", role="tab")
     expect(page.get_by_text("Track with your own ontology")).to_be_visible()
     (tmp_path / "own.json").write_text(
         json.dumps({"informable": {"food": ["zemblan", "=cmd()"], HOSTILE: ["north"]}})
     )
-    page.locator("input[type=file]").set_input_files(tmp_path / "own.json")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "own.json")
     expect(page.get_by_role("button", name="Go back to the Singapore ontology")).to_be_visible()
     dialog.say("=something from Zembla in the north")
     dialog.expect_values("north", "zemblan")
@@ -247,6 +251,20 @@ def test_hostile_text_stays_text_on_the_page_and_in_exports(page, live, tmp_path
     )
     expect(page.locator(".vis-tooltip")).to_contain_text('<img src="http://127.0.0.2:9/x"')
     assert page.evaluate("() => window.pwned") is None
+
+
+def test_an_uploaded_model_tracks_beside_another_tracker(page, live, tmp_path):
+    save_model(train("sample", "ranker", epochs=4), tmp_path / "model")
+    dialog = DialogPage(page, live.app_url)
+    dialog.press("Ontology and model", role="tab")
+    expect(page.locator("input[type=file]")).to_have_count(2)
+    page.locator("input[type=file]").last.set_input_files(tmp_path / "model")
+    expect(page.get_by_role("combobox", name="Tracker")).to_have_value(re.compile("own-ranker"))
+    dialog.choose("Compare with", "fuzzy")
+    dialog.say("Where can we eat Laksa?")
+    expect(page.locator(".frame")).to_have_text([re.compile("own-ranker.*Laksa"), re.compile("fuzzy.*Laksa")])
+    page.locator(".value", has_text="Laksa").first.click()
+    dialog.expect_lit()
 
 
 def test_a_failing_service_leaves_the_page_working(page, live):

@@ -8,11 +8,13 @@ import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology, parse_ontology
 from kgdst.dialog import DONTCARE
-from kgdst.errors import InputError
-from kgdst.files import parse_json
+from kgdst.errors import KgdstError
+from kgdst.files import parse_json, replacing
 from kgdst.knowledge.dialog_graph import Scores
 from kgdst.knowledge.presets import Edits
+from kgdst.settings import Settings
 from kgdst.ui import export, shell
+from kgdst.ui.access import is_shared
 from kgdst.ui.components import text_table
 from kgdst.ui.dialog import arrival, saved, toolbar
 from kgdst.ui.dialog.replay import Replay
@@ -20,6 +22,7 @@ from kgdst.ui.dialog.workspace import Workspace
 from kgdst.ui.picture import DEFAULT_LIMIT, Picture, origin_text
 
 _TOP = 15
+_MODEL_MB = 500
 
 
 def node_limit() -> int:
@@ -35,7 +38,7 @@ def tools(work: Workspace, replay: Replay, scores: Scores | None, picture: Pictu
         "Edges": with_a_turn(lambda _: _edges(work, picture)),
         "Correct the frame": with_a_turn(lambda _: _correct(work, replay)),
         "Save and share": lambda: _save(work, replay, scores, picture),
-        "Ontology": lambda: _ontology(work, replay),
+        "Ontology and model": lambda: _ontology(work, replay),
     }
     for tab, show in zip(st.tabs(list(views), key="tools", on_change="rerun"), views.values(), strict=True):
         if tab.open:
@@ -154,16 +157,37 @@ def _ontology(work: Workspace, replay: Replay) -> None:
     ]
     text_table(["Topic", "Slot", "Values", "Such as"], rows, key="slots", height=240)
     _upload(work, "Track with your own ontology (DSTC4 or WOZ style)", use)
+    if not is_shared():
+        _upload(work, "Or with a model file from `kgdst train`", _adopt_model, kind=None, megabytes=_MODEL_MB)
 
 
-def _upload(work: Workspace, label: str, use: Callable[[bytes, str], None]) -> None:
+def _adopt_model(data: bytes, name: str) -> None:
+    """Check the file, keep it among the models, and track with it."""
+    from kgdst.trackers.model_file import SUFFIX, parse_model
+
+    tracker = parse_model(data, name)
+    path = (
+        Settings.from_env().home
+        / "models"
+        / f"own-{tracker.name}-{hashlib.sha256(data).hexdigest()[:6]}{SUFFIX}"
+    )
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+    toolbar.choose_tracker(path.name)
+
+
+def _upload(
+    work: Workspace,
+    label: str,
+    use: Callable[[bytes, str], None],
+    kind: str | None = "json",
+    megabytes: int = saved.MAX_FILE_BYTES // 10**6,
+) -> None:
     def receive() -> None:
         if file := st.session_state[label]:
             try:
                 use(file.getvalue(), file.name)
-            except InputError as error:
+            except KgdstError as error:
                 work.problem = str(error)
 
-    st.file_uploader(
-        label, type="json", key=label, on_change=receive, max_upload_size=saved.MAX_FILE_BYTES // 10**6
-    )
+    st.file_uploader(label, type=kind, key=label, on_change=receive, max_upload_size=megabytes)
