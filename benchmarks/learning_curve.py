@@ -16,6 +16,7 @@ import numpy as np
 
 from kgdst.corpora import load_corpus
 from kgdst.evaluation.evaluate import evaluate
+from kgdst.knowledge.presets import Edits
 from kgdst.knowledge.source import Knowledge
 from kgdst.trackers import train_tracker
 from kgdst.trackers.base import Tracker
@@ -24,11 +25,12 @@ from kgdst.trackers.conversation import track_dialog
 DEV_SHARE = 6 / 14
 
 
-def probe_accuracy(tracker: Tracker, path: Path, knowledge: Knowledge) -> float:
+def probe_accuracy(tracker: Tracker, path: Path, knowledge: Knowledge, edits: Edits | None = None) -> float:
     (_, slot), *rows = csv.reader(
         path.read_text("utf-8").splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE
     )
-    right = [track_dialog(tracker, [text], knowledge)[0].frame.get(slot) == (value,) for text, value in rows]
+    frames = (track_dialog(tracker, [text], knowledge, edits=edits)[0].frame for text, _ in rows)
+    right = [frame.get(slot) == (value,) for frame, (_, value) in zip(frames, rows, strict=True)]
     return float(np.mean(right))
 
 

@@ -199,6 +199,14 @@ def test_a_corpus_with_nothing_to_learn_is_refused(turn, frame, count, message, 
         train_tracker("paper", replace(CORPUS, splits={"train": dialogs}), knowledge)
 
 
+def test_an_endless_dialog_is_refused(knowledge):
+    endless = Dialog(
+        "1", (Turn("north"),) * 10_001, (True,) * 10_001, (Label({"area": ("north",)}),) * 10_001
+    )
+    with pytest.raises(InputError, match="up to 10,001 turns on one topic"):
+        train_tracker("bow", replace(CORPUS, splits={**CORPUS.splits, "train": (endless,)}), knowledge)
+
+
 @pytest.mark.parametrize("name", ["paper", "bow", "bow-w2v"])
 def test_one_word_and_a_silent_system_are_enough(name, knowledge):
     dialogs = tuple(Dialog(i, (Turn("north"),), (True,), (Label({"area": ("north",)}),)) for i in "ab")

@@ -129,10 +129,8 @@ def run_grid(
         features = make_features(tracker, examples, options, seed, vectors)
         # The name covers all that the scores depend on, so changed labels or knowledge start a new run.
         lessons = [(split.observed, split.spans, split.answers) for split in (examples.train, examples.dev)]
-        unseen = json.dumps(examples.terms[examples.trained :])
-        key = joblib.hash(
-            (VERSION, seed, unseen, lessons, json.dumps(features.dump()[0]), features.dump()[1])
-        )
+        (config, arrays), terms = features.dump(), json.dumps(examples.terms)
+        key = joblib.hash((VERSION, seed, terms, lessons, json.dumps(config), arrays))
         notebook = _Notebook(knowledge.settings.home / "grids" / f"{key}.json", fresh)
         waiting = [cell for cell in cells.values() if notebook.get(cell) is None]
 

@@ -20,6 +20,7 @@ from kgdst.trackers.network.outputs import Answers, Gold, Outputs
 from kgdst.trackers.network.terms import Term, channels, linked_terms, observe, plain_terms, versions
 from kgdst.trackers.splits import training_splits
 
+MAX_MEMORIES = 50_000_000  # pairs of a scored turn and a turn that it remembers
 _TEXTS_AT_ONCE = 5000
 
 
@@ -76,6 +77,12 @@ def gather_examples(
         raise InputError(
             f"{corpus.name}: no training turn has a value of the ontology in its state, so there is nothing "
             "to learn. Add labels, or check that the ontology is this corpus's."
+        )
+    if sum(last - first + 1 for first, last in (*train.spans, *dev.spans)) > MAX_MEMORIES:
+        longest = max(last - first + 1 for first, last in (*train.spans, *dev.spans))
+        raise InputError(
+            f"{corpus.name}: its dialogs are too long to train on, with up to {longest:,} turns on one topic. "
+            "Split them into shorter dialogs."
         )
     linker = None
     if knowledge is not None:

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from kgdst.dialog import Dialog, Label, Ontology, Progress, Report, Turn
 from kgdst.knowledge.linker import Linker
-from kgdst.trackers.ranker.features import Describer, SlotNames
+from kgdst.trackers.ranker.features import Describer
 from kgdst.trackers.ranker.hearing import Heard, hear, is_tracked, other_guesses
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.memory import Ints
 from kgdst.trackers.ranker.network import Batch, bag_matrix
 from kgdst.trackers.ranker.phrases import Passage, Phrasebook, spans
+from kgdst.trackers.ranker.wording import SlotNames
 
 _TEXTS_AT_ONCE = 4000
 _FEWEST_CARRIES = 5
@@ -55,15 +56,16 @@ class Transcript:
         self._linked: dict[str, Heard] = {}
         self._plain: dict[str, Heard] = {}
 
-    def add(self, episodes: Iterable[Episode], report: Report) -> None:
+    def add(self, episodes: Iterable[Episode], report: Report, linker: Linker | None = None) -> None:
+        linker = linker or self.linker
         turns = (turn for episode in episodes for turn in episode.turns)
         tracked = dict.fromkeys(turn.text for turn in turns if is_tracked(turn, self.inventory.ontology))
         texts = [text for text in tracked if text not in self._linked]
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             report(Progress("Linking turns", start, len(texts)))
             some = texts[start : start + _TEXTS_AT_ONCE]
-            for text, reading in zip(some, self.linker.read_many(some, report), strict=True):
-                self._linked[text] = hear(self.linker, text, reading)
+            for text, reading in zip(some, linker.read_many(some, report), strict=True):
+                self._linked[text] = hear(linker, text, reading)
 
     def __getitem__(self, turn: Turn) -> list[Heard]:
         """The turn's text, then the recogniser's other guesses."""
@@ -75,6 +77,12 @@ class Transcript:
         if text not in self._plain:
             self._plain[text] = hear(self.linker, text)
         return self._plain[text]
+
+    def reaches_gold(self, episode: Episode) -> bool:
+        """Whether the last turn's words lead to all of its label."""
+        keys = {hit.key for hit in self[episode.turns[-1]][0].hits}
+        *_, (_, _, gold) = self.changes(episode)
+        return all(self.inventory.keys[pair] in keys for pair in gold)
 
     def changes(self, episode: Episode) -> Iterator[tuple[range, set[int], set[int]]]:
         """The turns over which a label stands, with the pairs before and after.
@@ -98,7 +106,7 @@ class Transcript:
             for places, before, after in self.changes(episode):
                 turns = [episode.turns[place] for place in places]
                 hits = [hit for turn in turns for heard in self[turn] for hit in heard.hits]
-                keys = {hit.key for hit in hits if hit.route is None or hit.route.is_direct}
+                keys = {hit.key for hit in hits if hit.is_direct}
                 named = {pair for key in keys for _, pair in inventory.takers(episode.topic, key, "")}
                 earlier |= keys
                 known = {inventory.group_of[p] for p in after if p in before or inventory.keys[p] in earlier}
@@ -130,7 +138,7 @@ class Transcript:
 class Vocabulary(dict[str, int]):
     """Numbers each feature as it is first met."""
 
-    def get(self, name: str, default: object = None) -> int:  # type: ignore[override]
+    def get(self, name: str, default: object = None) -> int:
         return self.setdefault(name, len(self))
 
 

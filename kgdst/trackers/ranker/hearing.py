@@ -21,6 +21,10 @@ class Hit(NamedTuple):
     key: str
     route: Route | None = None  # a quantity or a learned phrase has none
 
+    @property
+    def is_direct(self) -> bool:
+        return self.route is None or self.route.is_direct
+
 
 class Heard(NamedTuple):
     """One text: a turn's, or one of the recogniser's guesses at it."""
@@ -41,7 +45,7 @@ def other_guesses(turn: Turn) -> Sequence[tuple[str, float]]:
 
 
 def hear(linker: Linker, text: str, reading: Reading | None = None) -> Heard:
-    """With the text's `reading`, what its words imply is found too; without, only the values that they name."""
+    """The values that a text names and, given its `reading`, those that its words imply."""
     tokens = reading.tokens if reading else tokenize(text)
     words = [token.word for token in tokens]
     patches = {(m.start, m.end): (m.node, m.patch.edges) for m in reading.mentions} if reading else {}

@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kgdst.dialog import DONTCARE, Frame, Ontology
-from kgdst.knowledge.text import name_key, name_words
+from kgdst.knowledge.text import name_key, name_words, stem
+from kgdst.trackers import cues
 from kgdst.trackers.ranker.quantities import quantity_of
+
+_RARE = 2  # a word in no more of a slot's values than this says which is meant
 
 
 class Slot(NamedTuple):
@@ -16,6 +19,7 @@ class Slot(NamedTuple):
     name: str
     qualifier: str  # "hotel" of hotel-area; often empty
     head: str  # "area" of hotel-area
+    way: str | None  # "from" or "to", if the name says so
 
 
 def value_key(value: str) -> str:
@@ -36,6 +40,7 @@ class Inventory:
         self.dontcare: dict[int, int] = {}  # slot -> pair
         self._pairs: dict[tuple[str, str, str], int] = {}
         self._spellings: dict[tuple[str, str], dict[int, list[int]]] = defaultdict(dict)
+        self._parts: dict[tuple[str, str], list[int]] = defaultdict(list)
         sizes = []
         for topic, slots in ontology.topics.items():
             for name, values in slots.items():
@@ -52,15 +57,25 @@ class Inventory:
     def _add(self, topic: str, name: str, values: tuple[str, ...]) -> None:
         slot = len(self.slots)
         qualifier, _, head = name.rpartition("-")
-        self.slots.append(Slot(topic, name, qualifier, head))
+        self.slots.append(Slot(topic, name, qualifier, head, cues.slot_direction(head)))
         self.topic_slots[topic].append(slot)
+        parts: dict[str, dict[str, int]] = defaultdict(dict)  # word -> key -> pair
         for pair, value in enumerate(values, len(self.values)):
+            words = name_words(value)
+            for word in words if len(words) > 1 else ():
+                parts[stem(word)].setdefault(value_key(value), pair)
             self._pairs[topic, name, value] = pair
             if value == DONTCARE:
                 self.dontcare[slot] = pair
             else:
                 self._spellings[topic, value_key(value)].setdefault(slot, []).append(pair)
         self.values += values
+        for word, pairs in parts.items():
+            if len(pairs) <= _RARE and word.isalpha():
+                self._parts[topic, word] += pairs.values()
+
+    def named_in_part(self, topic: str, word: str) -> list[int]:
+        return self._parts.get((topic, stem(word)), [])
 
     def pairs(self, topic: str, frame: Frame) -> list[int]:
         """A frame's pairs, less those outside the ontology."""

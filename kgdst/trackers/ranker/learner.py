@@ -9,12 +9,13 @@ from scipy import sparse
 
 from kgdst.trackers.ranker.examples import Examples
 from kgdst.trackers.ranker.memory import Floats, Ints, Memory
-from kgdst.trackers.ranker.network import Batch, Layout, Pass, Weights, initial_weights
+from kgdst.trackers.ranker.network import Batch, Committee, Layout, Pass, initial_weights
 
 _WIDTH = 64
 _DROPOUT = 0.2  # of features
+_BLANKING = 0.1  # of whole bags
 _FEATURE_RATE, _DENSE_RATE = 0.05, 0.02
-_CAUTION = 0.01  # Adagrad's starting sum: the larger, the less a rare feature moves
+_CAUTION = 1.0  # Adagrad's starting sum: the larger, the less a rare feature moves
 
 
 class Outcome(NamedTuple):
@@ -37,23 +38,27 @@ class Outcome(NamedTuple):
 
 
 class Learner:
-    def __init__(self, layout: Layout, standing: sparse.csr_array, examples: Examples, seed: int) -> None:
+    def __init__(
+        self, layout: Layout, standing: sparse.csr_array, examples: Examples, seed: Sequence[int]
+    ) -> None:
         self._layout, self._standing, self._examples = layout, standing, examples
         self._random = np.random.default_rng(seed)
         self.weights = initial_weights(standing.shape[1], len(layout.inventory.slots), _WIDTH, self._random)
         self._squares = {
             name: np.full(len(array), _CAUTION, np.float32) for name, array in self.weights.items()
         }
-        steps = len(examples.gold)
-        self._lanes = int(np.clip(steps // 100, 8, 96))
-        self.usual_epochs = 12 if steps < 20_000 else 8
+        self._lanes = int(np.clip(len(examples.gold) // 100, 8, 96))
+        self.average = dict(self.weights)
 
-    def run_epoch(self) -> float:
-        """Returns the mean loss of a turn."""
+    def run_epoch(self, averaged: int) -> float:
+        """Returns the mean loss of a turn, and leaves in `average` the mean weights of the last few epochs."""
         examples, total = self._examples, 0.0
         episodes = [examples.episodes[i] for i in self._random.permutation(len(examples.episodes))]
         for steps, memory in _side_by_side(episodes, self._layout, self._lanes):
             total += self._learn(examples.batch(steps), memory, [examples.gold[step] for step in steps])
+        self.average = {
+            name: old + (self.weights[name] - old) / averaged for name, old in self.average.items()
+        }
         return total / sum(pairs is not None for pairs in examples.gold)
 
     def _learn(self, batch: Batch, memory: Memory, gold: Sequence[Sequence[int] | None]) -> float:
@@ -61,6 +66,11 @@ class Learner:
         batch.bags.data *= (self._random.random(batch.bags.nnz, np.float32) > _DROPOUT) / np.float32(
             1 - _DROPOUT
         )
+        # Now and then a candidate has to do without the words, as it must when they are all new.
+        blanked = np.concatenate([batch.turn, batch.context])
+        kept = np.ones(batch.bags.shape[0], np.float32)
+        kept[blanked] = self._random.random(len(blanked)) > _BLANKING
+        batch.bags.data *= np.repeat(kept, np.diff(batch.bags.indptr))
         used, picks = np.unique(inputs.standing, return_inverse=True)
         bags = sparse.vstack([batch.bags, self._standing[used]], format="csr")
         vectors, split = bags @ table, batch.bags.shape[0]
@@ -88,14 +98,13 @@ class Learner:
         self.weights[name][rows] -= flat.reshape(slope.shape)
 
 
-def rehearse(layout: Layout, standing: sparse.csr_array, weights: Weights, examples: Examples) -> Outcome:
+def rehearse(layout: Layout, committee: Committee, examples: Examples) -> Outcome:
     """Track described dialogs, many at once."""
-    standing_vectors, found = standing @ weights["features"], []
+    found = []
     for steps, memory in _side_by_side(examples.episodes, layout, 128):
         batch = examples.batch(steps)
         inputs = layout.join(batch, memory)
-        scores = Pass(weights, inputs, batch.bags @ weights["features"], standing_vectors).scores
-        memory.update(memory.choose(inputs.lane, inputs.pair, scores))
+        memory.update(memory.choose(inputs.lane, inputs.pair, committee.scores(batch, inputs)))
         for lane, pair in zip(*memory.leaders(), strict=True):
             if (gold := examples.gold[steps[lane]]) is not None:
                 found.append((steps[lane], memory.belief[lane, pair], pair in gold))

@@ -17,7 +17,9 @@ Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.intp]
 
 _RECENCY_KEPT = 0.5
-_NOISE = 0.02  # a label that is less likely than this pulls ever less on the weights, as it is probably wrong
+_NOISE = (
+    0.003  # a label that is less likely than this pulls ever less on the weights, as it is probably wrong
+)
 
 
 class Choice(NamedTuple):
@@ -48,7 +50,8 @@ class Memory:
         groups = self.inventory.groups
         group = lane * groups + self.inventory.group_of[pair]
         odds = np.exp(np.minimum(scores, 30))
-        keep = 1 / (1 + np.bincount(group, odds.sum(axis=1), len(self.belief) * groups).astype(np.float32))
+        totals = np.bincount(group, odds.sum(axis=1), len(self.belief) * groups)
+        keep: Floats = np.reciprocal(1 + totals, dtype=np.float32)
         return Choice(lane, pair, group, odds * keep[group, None], keep.reshape(-1, groups))
 
     def update(self, choice: Choice) -> None:

@@ -15,9 +15,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from kgdst.trackers.ranker.features import EMPTY_BAG, Bag, Source
-from kgdst.trackers.ranker.inventory import Inventory
+from kgdst.trackers.ranker.features import EMPTY_BAG, Source
+from kgdst.trackers.ranker.inventory import Inventory, Slot
 from kgdst.trackers.ranker.memory import Floats, Ints, Memory
+from kgdst.trackers.ranker.wording import Bag
 
 Weights: TypeAlias = dict[str, Floats]
 
@@ -51,34 +52,19 @@ class Inputs(NamedTuple):
 
 
 class Layout:
-    """The bags that no words make: one for each slot and source, and for each thing that the state can say."""
+    """The bags that no words make: those of each slot and source, and of what the state can say."""
 
     def __init__(self, inventory: Inventory, carries: Sequence[Sequence[int]]) -> None:
         """`carries` lists the (from, to) slots between which training saw a value carried over."""
         self.inventory, self.carries = inventory, carries
         slots, sources = inventory.slots, [source.name for source in Source]
-        roles = [
-            [
-                f"{source}",
-                f"{source} {slot.head}",
-                f"{source} {slot.qualifier}-",
-                f"{source} {slot.topic} {slot.name}",
-            ]
-            + [f"{slot.head}", f"{slot.qualifier}-"]
-            for slot, source in product(slots, sources)
+        roles = [_role(slot, source) for slot, source in product(slots, sources)]
+        bands = range(_BANDS)
+        blocks = [
+            *([[f"{use} {name}" for name in role] for role in roles] for use in ("hears", "reads", "is")),
+            [_stand(*stand) for stand in product(sources, bands, bands, bands)],
+            [[], *([f"carry {a} {b}", f"carry {slots[a].head} {slots[b].head}"] for a, b in carries)],
         ]
-        blocks = [[[f"{use} {name}" for name in role] for role in roles] for use in ("hears", "reads", "is")]
-        blocks.append(
-            [
-                [f"{source} own {own} rival {rival} recent {recent}", f"{source} recent {recent}"]
-                + [f"{source} own over {band}" for band in range(own)]
-                + [f"{source} rival over {band}" for band in range(rival)]
-                for source, own, rival, recent in product(sources, *[range(_BANDS)] * 3)
-            ]
-        )
-        blocks.append(
-            [[], *([f"carry {a} {b}", f"carry {slots[a].head} {slots[b].head}"] for a, b in carries)]
-        )
         self.bags: list[Bag] = [dict.fromkeys(names, 0.5) for block in blocks for names in block]
         self._offsets = np.cumsum([0, *map(len, blocks[:-1])])[:, None]
         numbers = {(a, b): number for number, (a, b) in enumerate(carries, 1)}
@@ -117,6 +103,22 @@ class Layout:
         link = np.concatenate([np.zeros(len(batch.lane), np.intp), links])
         standing = np.array([role, role, role, stands, link]) + self._offsets
         return Inputs(lane, pair, held, batch.turn, np.hstack([filled, memory.recency]), worded, standing)
+
+
+def _role(slot: Slot, source: str) -> list[str]:
+    """Slots that share a part of their names share weights."""
+    parts = [slot.head, f"{slot.qualifier}-"]
+    return [source, *parts, *(f"{source} {part}" for part in parts), f"{source} {slot.topic} {slot.name}"]
+
+
+def _stand(source: str, own: int, rival: int, recent: int) -> list[str]:
+    """The bands are of belief in the candidate, belief in its slot's other values, and the slot's recency."""
+    return [
+        f"{source} own {own} rival {rival} recent {recent}",
+        f"{source} recent {recent}",
+        *(f"{source} own over {band}" for band in range(own)),
+        *(f"{source} rival over {band}" for band in range(rival)),
+    ]
 
 
 def bag_matrix(bags: Iterable[Bag], vocabulary: Mapping[str, int]) -> sparse.csr_array:
@@ -182,6 +184,22 @@ class Pass:
             "bias": gradient.sum(axis=0),
         }
         return dense, worded, standing
+
+
+class Committee:
+    """Networks that were trained apart. Their mean score is steadier than any one's."""
+
+    def __init__(self, members: Sequence[Weights], standing: sparse.csr_array) -> None:
+        self.members = members
+        self._standing = [standing @ weights["features"] for weights in members]
+
+    def scores(self, batch: Batch, inputs: Inputs) -> Floats:
+        passes = (
+            Pass(weights, inputs, batch.bags @ weights["features"], standing)
+            for weights, standing in zip(self.members, self._standing, strict=True)
+        )
+        mean: Floats = np.mean([forward.scores for forward in passes], axis=0)
+        return mean
 
 
 def _gather_back(gradient: Floats, picked: Ints, size: int) -> Floats:

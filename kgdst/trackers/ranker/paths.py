@@ -13,7 +13,7 @@ SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "mis
 _SYNONYM_SHARE, _FORWARD_SHARE, _BACKWARD_SHARE = 0.9, 0.8, 0.4  # of a score that crosses an edge of weight 1
 _FAINT = 0.04
 _LONGEST = 6
-_MOST_VALUES = 4
+_MOST_VALUES = 3
 
 
 class Link(NamedTuple):
@@ -33,11 +33,7 @@ class Route(NamedTuple):
     strength: float  # of the best path
     total: float  # of all paths
     links: tuple[Link, ...]  # the best path
-
-    @property
-    def is_direct(self) -> bool:
-        """The words are a name of the value, and do not merely imply it."""
-        return all(link.relation in SYNONYMS for link in self.links)
+    is_direct: bool  # the words are a name of the value, and do not merely imply it
 
 
 class Atlas:
@@ -65,7 +61,10 @@ class Atlas:
                         break
                     if link.target not in visited:
                         stack.append((strength * link.share, (*visited, link.target), (*path, link)))
-        routes = [Route(key, strength, totals[key], path) for key, (strength, path) in best.items()]
+        routes = [
+            Route(key, strength, totals[key], path, all(link.relation in SYNONYMS for link in path))
+            for key, (strength, path) in best.items()
+        ]
         routes.sort(key=lambda route: (-route.strength, -route.total))
         return tuple(routes[:_MOST_VALUES])
 

@@ -1,4 +1,4 @@
-"""Learning the phrases that stand for a value and that no graph knows: "wifi" for yes, or a recogniser's slips."""
+"""Learning the phrases for a value that no graph knows: "wifi" for yes, or a recogniser's slips."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

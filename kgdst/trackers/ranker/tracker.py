@@ -13,12 +13,13 @@ from kgdst.knowledge.dialog_graph import DialogGraph
 from kgdst.trackers import cues
 from kgdst.trackers.base import Belief, Evidence, Hop
 from kgdst.trackers.ranker.calibration import calibrate
-from kgdst.trackers.ranker.features import TURN_BAG, Candidate, Describer, Source, slot_names
+from kgdst.trackers.ranker.features import TURN_BAG, Candidate, Describer, Source
 from kgdst.trackers.ranker.hearing import Heard, hear, is_tracked, other_guesses
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.memory import Memory
-from kgdst.trackers.ranker.network import Batch, Layout, Pass, Weights, bag_matrix
+from kgdst.trackers.ranker.network import Batch, Committee, Layout, Weights, bag_matrix
 from kgdst.trackers.ranker.phrases import Phrasebook
+from kgdst.trackers.ranker.wording import slot_names
 
 FORMAT_VERSION = 1  # of the features' names and the arrays
 _NEGLIGIBLE = 1e-3
@@ -32,7 +33,7 @@ class Ranker:
         layout: Layout,
         phrases: Phrasebook,
         features: Sequence[str],
-        weights: Weights,
+        members: Sequence[Weights],
         scaling: Sequence[float],
         threshold: float,
     ) -> None:
@@ -40,8 +41,8 @@ class Ranker:
         self.phrases, self.scaling, self.threshold = phrases, scaling, threshold
         self.vocabulary = {name: number for number, name in enumerate(features)}
         # Rounded as in the model file, so that saving changes no answer.
-        self.weights = {name: array.astype(np.float16).astype(np.float32) for name, array in weights.items()}
-        self.standing = bag_matrix(layout.bags, self.vocabulary) @ self.weights["features"]
+        rounded = [{name: a.astype(np.float16).astype(np.float32) for name, a in m.items()} for m in members]
+        self.committee = Committee(rounded, bag_matrix(layout.bags, self.vocabulary))
 
     def start(self, graph: DialogGraph, threshold: float) -> "_Session":
         return _Session(self, graph, threshold)
@@ -55,7 +56,8 @@ class Ranker:
             "scaling": self.scaling,
             "threshold": self.threshold,
         }
-        return config, {name: array.astype(np.float16) for name, array in self.weights.items()}
+        members = self.committee.members
+        return config, {name: np.array([m[name] for m in members], np.float16) for name in members[0]}
 
 
 def restore(
@@ -64,8 +66,9 @@ def restore(
     if config["version"] != FORMAT_VERSION:
         raise InputError("This ranker was made by a newer kgdst. Upgrade kgdst, or train it again.")
     layout = Layout(Inventory(ontology), config["carries"])
+    members = [dict(zip(arrays, parts, strict=True)) for parts in zip(*arrays.values(), strict=True)]
     return Ranker(
-        layout, config["phrases"], config["features"], dict(arrays), config["scaling"], config["threshold"]
+        layout, config["phrases"], config["features"], members, config["scaling"], config["threshold"]
     )
 
 
@@ -93,8 +96,7 @@ class _Session:
         columns = np.array([(0, *candidate[:4]) for candidate in candidates], np.intp).reshape(-1, 5).T
         batch = Batch(bag_matrix(bags, ranker.vocabulary), np.array([TURN_BAG]), *columns)
         inputs = ranker.layout.join(batch, self._memory)
-        scores = Pass(ranker.weights, inputs, batch.bags @ ranker.weights["features"], ranker.standing).scores
-        choice = self._memory.choose(inputs.lane, inputs.pair, scores)
+        choice = self._memory.choose(inputs.lane, inputs.pair, ranker.committee.scores(batch, inputs))
 
         # A value's evidence is whatever gave it the largest share of its probability.
         kept = self._memory.belief[0, inputs.pair] * choice.keep[0, choice.group]
@@ -131,7 +133,9 @@ class _Session:
         turn, heard, hit = candidate.origin
         words = heard.text[heard.tokens[hit.start].start : heard.tokens[hit.end - 1].end]
         links = hit.route.links if hit.route else ()
-        return Evidence(turn, words, tuple(Hop(*link[:3], self._label(link.target)) for link in links))
+        return Evidence(
+            turn, words, tuple(Hop(*link[:3], self._label(link.target), link.backward) for link in links)
+        )
 
     def _label(self, node: str) -> str:
         graph = self._graph.linker.graph

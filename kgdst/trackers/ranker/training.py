@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +13,21 @@ from kgdst.knowledge.linker import Linker
 from kgdst.knowledge.presets import Edits
 from kgdst.knowledge.source import Knowledge
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
+from kgdst.trackers.ranker.drills import drills_for, requests_for
 from kgdst.trackers.ranker.examples import Episode, Examples, Transcript, Vocabulary, episodes_of
-from kgdst.trackers.ranker.features import slot_names
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.learner import Learner, Outcome, rehearse
-from kgdst.trackers.ranker.network import Layout, bag_matrix
+from kgdst.trackers.ranker.network import Committee, Layout, bag_matrix
 from kgdst.trackers.ranker.phrases import Phrasebook, learn_phrases
-from kgdst.trackers.ranker.swaps import swapped
+from kgdst.trackers.ranker.swaps import by_wikidata, neighbours, swapped
 from kgdst.trackers.ranker.tracker import Ranker
+from kgdst.trackers.ranker.wording import slot_names
 
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 400  # dialogs
 _FEWEST_USES = 2  # of a feature that gets a vector
-_SWAPS = 500
+_MEMBERS = 3
+_LARGE = 20_000  # turns, past which one network is steady enough
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
 
 
@@ -48,23 +51,30 @@ def train(
     epochs: int | None = None,
     graph: bool = True,
     swaps: bool = True,
+    drills: bool = True,
 ) -> Ranker:
-    """`graph` and `swaps` are for ablations. A model without the graph is to be used with `Edits(graph=False)`."""
+    """The last three options are for ablations. Use a model without the graph with `Edits(graph=False)`."""
     if epochs is not None and epochs < 1:
         raise InputError(f"The number of epochs is {epochs}. Give 1 or more.")
     linker = Linker(knowledge, corpus.ontology, edits=Edits(graph=graph))
-    return fit(prepare(corpus, linker, _SWAPS if swaps else 0, seed, report), epochs, seed, report)
+    return fit(prepare(corpus, linker, swaps, drills, seed, report), epochs, seed, report)
 
 
-def prepare(corpus: Corpus, linker: Linker, swaps: int, seed: int, report: Report) -> Course:
+def prepare(corpus: Corpus, linker: Linker, swaps: bool, drills: bool, seed: int, report: Report) -> Course:
     learned, held_out = _split(corpus)
     inventory = Inventory(corpus.ontology)
     transcript, names = Transcript(linker, inventory), slot_names(inventory, linker.base)
     transcript.add([*learned, *held_out], report)
     phrases = learn_phrases(transcript.passages(learned))
     layout = Layout(inventory, transcript.carries(learned))
-    extra = swapped(learned, transcript, names, swaps, seed)
+    near, chance = neighbours(linker) if swaps else {}, random.Random(seed)
+    extra = swapped(learned, transcript, names, near, chance)
+    extra += drills_for(inventory, near, chance) if drills else []
     transcript.add(extra, report)
+    if near and (items := neighbours(linker, items_only=True)):
+        unaided = requests_for(inventory, items, chance)
+        transcript.add(unaided, report, by_wikidata(linker, corpus.ontology, items))
+        extra += filter(transcript.reaches_gold, unaided)
 
     met = Vocabulary({"": 0})
     bag_matrix(layout.bags, met)
@@ -87,22 +97,20 @@ def prepare(corpus: Corpus, linker: Linker, swaps: int, seed: int, report: Repor
 
 def fit(course: Course, epochs: int | None, seed: int, report: Report) -> Ranker:
     layout, standing = course.layout, bag_matrix(course.layout.bags, course.vocabulary)
-    learner = Learner(layout, standing, course.train, seed)
-    epochs = epochs or learner.usual_epochs
-    weights = learner.weights
+    large = len(course.train.gold) > _LARGE
+    epochs = epochs or (8 if large else 10)
+    learners = [Learner(layout, standing, course.train, (seed, n)) for n in range(1 if large else _MEMBERS)]
     for epoch in range(1, epochs + 1):
-        loss = learner.run_epoch()
-        # The mean of the later epochs' weights is steadier than any one epoch's.
-        count = max(1, epoch - epochs // 3)
-        weights = {name: old + (learner.weights[name] - old) / count for name, old in weights.items()}
-        outcome = rehearse(layout, standing, weights, course.dev)
+        loss = fmean(learner.run_epoch(averaged=max(1, epoch - epochs // 3)) for learner in learners)
+        members = [learner.average for learner in learners]
+        outcome = rehearse(layout, Committee(members, standing), course.dev)
         accuracy, f_score = outcome.scores(outcome.belief >= 0.3)
         report(
             Progress("Training", epoch, epochs, {"loss": loss, "dev accuracy": accuracy, "dev F": f_score})
         )
     scaling = fit_scaling(outcome.belief, outcome.right)
     return Ranker(
-        layout, course.phrases, list(course.vocabulary), weights, scaling, _threshold(outcome, scaling)
+        layout, course.phrases, list(course.vocabulary), members, scaling, _threshold(outcome, scaling)
     )
 
 
