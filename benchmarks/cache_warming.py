@@ -30,9 +30,7 @@ def main(source: str) -> None:
         for preset in PRESETS:
             warm(knowledge, corpus.ontology, dialogs, preset)
         requests, seconds = knowledge.service.requests, time.perf_counter() - started
-    print(
-        f"{words:,} words, {requests} requests for both presets in {seconds:.1f} s: {words / requests:.0f}x fewer"
-    )
+    print(f"{words:,} words, {requests} requests in {seconds:.1f} s: {words / requests:.0f}x fewer")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 python benchmarks/class_load.py CORPUS [SECONDS]
 
-The visitors speak Streamlit's own protocol, as 30 browsers would not fit beside the server. A turn is timed from
-sending it to the end of the page's run. The cache starts empty, so KGDST_ENDPOINT gets real requests.
+The visitors speak Streamlit's own protocol, as 30 browsers would not fit beside the server. A turn is timed
+from sending it to the end of the page's run. The cache starts empty, so KGDST_ENDPOINT gets real requests.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""CPU time and memory of `zero-shot` at the usual size, and at ten times the dialog, corpus, ontology or cache.
+"""CPU time and memory of `zero-shot` at the usual size, and ten times the dialog, corpus, ontology or cache.
 
 python benchmarks/scaling.py
 """

@@ -81,8 +81,8 @@ def gather_examples(
     if sum(last - first + 1 for first, last in (*train.spans, *dev.spans)) > MAX_MEMORIES:
         longest = max(last - first + 1 for first, last in (*train.spans, *dev.spans))
         raise InputError(
-            f"{corpus.name}: its dialogs are too long to train on, with up to {longest:,} turns on one topic. "
-            "Split them into shorter dialogs."
+            f"{corpus.name}: its dialogs are too long to train on, with up to {longest:,} turns on one "
+            "topic. Split them into shorter dialogs."
         )
     linker = None
     if knowledge is not None:

@@ -14,25 +14,35 @@ from kgdst.trackers.ranker.inventory import Inventory
 _DRILLS, _REQUESTS = 400, 300
 _IMPLIED_SHARE = 0.6
 _WORDINGS = {
-    move: listed.split("|")
+    move: [wording.strip() for wording in listed.split("|")]
     for move, listed in {
-        "want": "{a}|{a}, please.|How about {a}?|I'd like {a}.|I feel like {a} today.|Is there any {a} here?"
-        "|We were hoping for {a}.|Can you recommend a place for {a}?|{a} sounds good to me.|Let's try {a}."
-        "|My friend told me to go for {a}, so that is the plan.|I really love {a}!|Where should we go for {a}?"
-        "|Do you have anything that offers {a}?|I have always wanted to try {a}.|It has to be {a} for us."
-        "|What is the best {a} in town?|Somewhere known for its {a} would be great.|I miss {a}. Any ideas?"
-        "|Could you point me to some {a}?|Who does {a} around here?|The kids want {a} tomorrow.",
-        "refuse": "Not {a}.|No, not {a}.|I don't want {a}.|Anything but {a}.|I hate {a}.|Forget {a}.|No {a}, please."
-        "|I'm not interested in {a}.|Something other than {a}.|I do not like {a}.|We are tired of {a}.",
-        "correct": "{b} instead of {a}.|Not {a}, {b}.|{b}, not {a}.|Make it {b} instead.|Actually, {b} rather than {a}."
-        "|I don't want {a}. How about {b}?|Forget {a}, I'd prefer {b}.|Sorry, I meant {b}.|Change that to {b}.",
-        "ask": "What {slot} would you like?|Do you have a preference for {slot}?|Any particular {slot}?|Which {slot}?",
-        "shrug": "I don't care.|It doesn't matter.|Any.|No preference.|Anything is fine.|I don't mind.|Whatever.",
-        "waive": "Any {slot} is fine.|I don't care about the {slot}.|The {slot} doesn't matter.|No particular {slot}."
-        "|Any {slot}.|Any kind of {slot} will do.|{slot} is not important.|I have no {slot} preference.",
-        "offer": "There is no {a}. Would {b} do instead?|Sorry, nothing for {a}. Shall I try {b} instead?",
-        "accept": "Yes.|Yes, that works.|Sure.|Okay, let's do that.|That would be fine.|Sounds good.",
-        "decline": "No.|No, thanks.|Not really.|No, I'd rather not.",
+        "want": "{a} | {a}, please. | How about {a}? | I'd like {a}. | I feel like {a} today."
+        "| Is there any {a} here? | We were hoping for {a}. | Can you recommend a place for {a}?"
+        "| {a} sounds good to me. | Let's try {a}."
+        "| My friend told me to go for {a}, so that is the plan. | I really love {a}!"
+        "| Where should we go for {a}? | Do you have anything that offers {a}?"
+        "| I have always wanted to try {a}. | It has to be {a} for us."
+        "| What is the best {a} in town? | Somewhere known for its {a} would be great."
+        "| I miss {a}. Any ideas? | Could you point me to some {a}? | Who does {a} around here?"
+        "| The kids want {a} tomorrow.",
+        "refuse": "Not {a}. | No, not {a}. | I don't want {a}. | Anything but {a}. | I hate {a}."
+        "| Forget {a}. | No {a}, please. | I'm not interested in {a}."
+        "| Something other than {a}. | I do not like {a}. | We are tired of {a}.",
+        "correct": "{b} instead of {a}. | Not {a}, {b}. | {b}, not {a}. | Make it {b} instead."
+        "| Actually, {b} rather than {a}. | I don't want {a}. How about {b}?"
+        "| Forget {a}, I'd prefer {b}. | Sorry, I meant {b}. | Change that to {b}.",
+        "ask": "What {slot} would you like? | Do you have a preference for {slot}?"
+        "| Any particular {slot}? | Which {slot}?",
+        "shrug": "I don't care. | It doesn't matter. | Any. | No preference. | Anything is fine."
+        "| I don't mind. | Whatever.",
+        "waive": "Any {slot} is fine. | I don't care about the {slot}. | The {slot} doesn't matter."
+        "| No particular {slot}. | Any {slot}. | Any kind of {slot} will do."
+        "| {slot} is not important. | I have no {slot} preference.",
+        "offer": "There is no {a}. Would {b} do instead?"
+        "| Sorry, nothing for {a}. Shall I try {b} instead?",
+        "accept": "Yes. | Yes, that works. | Sure. | Okay, let's do that. | That would be fine."
+        "| Sounds good.",
+        "decline": "No. | No, thanks. | Not really. | No, I'd rather not.",
     }.items()
 }
 

@@ -51,7 +51,7 @@ class Learner:
         self.average = dict(self.weights)
 
     def run_epoch(self, averaged: int) -> float:
-        """Returns the mean loss of a turn, and leaves in `average` the mean weights of the last few epochs."""
+        """Returns a turn's mean loss. `average` becomes the mean weights of the last `averaged` epochs."""
         examples, total = self._examples, 0.0
         episodes = [examples.episodes[i] for i in self._random.permutation(len(examples.episodes))]
         for steps, memory in _side_by_side(episodes, self._layout, self._lanes):

@@ -26,8 +26,11 @@ def neighbours(linker: Linker, items_only: bool = False) -> dict[str, list[str]]
     routes_of = atlas(linker.base, linker.graph).routes
     for node in linker.graph.nodes:
         if "ontology" not in node.origins and (QID.fullmatch(node.id) or not items_only):
-            best, *others = routes_of(WORD, (Edge(WORD, "name", node.id, 1.0, "starter"),)) or [None]
-            if best is None or any(link.backward for link in best.links) or (items_only and best.is_direct):
+            routes = routes_of(WORD, (Edge(WORD, "name", node.id, 1.0, "starter"),))
+            if not routes:
+                continue
+            best, *others = routes
+            if any(link.backward for link in best.links) or (items_only and best.is_direct):
                 continue
             if best.strength > max([_IMPLIES, *(_CLEAR_LEAD * other.strength for other in others)]):
                 found[best.key].append(node.label)
