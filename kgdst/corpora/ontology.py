@@ -27,7 +27,7 @@ def parse_ontology(document: Any, name: str) -> Ontology:
     """Turn a JSON document into an ontology; `name` is the file to blame."""
     if not isinstance(document, dict) or not {"tagsets", "informable"} & document.keys():
         raise InputError(
-            f'{name}: this is not an ontology. '
+            f"{name}: this is not an ontology. "
             'Give a JSON object with "tagsets" (DSTC4) or "informable" (WOZ).'
         )
     tables = {

@@ -38,8 +38,7 @@ _WORDINGS = {
         "waive": "Any {slot} is fine. | I don't care about the {slot}. | The {slot} doesn't matter."
         "| No particular {slot}. | Any {slot}. | Any kind of {slot} will do."
         "| {slot} is not important. | I have no {slot} preference.",
-        "offer": "There is no {a}. Would {b} do instead?"
-        "| Sorry, nothing for {a}. Shall I try {b} instead?",
+        "offer": "There is no {a}. Would {b} do instead?| Sorry, nothing for {a}. Shall I try {b} instead?",
         "accept": "Yes. | Yes, that works. | Sure. | Okay, let's do that. | That would be fine."
         "| Sounds good.",
         "decline": "No. | No, thanks. | Not really. | No, I'd rather not.",

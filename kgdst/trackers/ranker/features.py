@@ -6,12 +6,12 @@ Almost no feature names a value. They say how it was mentioned, so what is learn
 from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from enum import IntEnum
-from math import log2
 from typing import NamedTuple
 
 from kgdst.dialog import Turn
 from kgdst.trackers import cues
-from kgdst.trackers.ranker.hearing import Heard, Hit, other_guesses
+from kgdst.trackers.ranker.guesses import Guesses, guess_weights
+from kgdst.trackers.ranker.hearing import Heard, Hit
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.paths import SYNONYMS
 from kgdst.trackers.ranker.phrases import Phrasebook, spans
@@ -63,6 +63,7 @@ class Describer:
         self.inventory, self.names, self.topic, self._phrases = inventory, names, topic, phrases
         self._past: deque[Wording] = deque(maxlen=_MEMORY)  # latest first
         self._qualifiers: dict[str, int] = {}  # -> the turn that last named it
+        self._guesses = Guesses(inventory)
         self._turns = 0
 
     def overhear(self, turn: Turn, index: int, heard: Heard) -> None:
@@ -72,8 +73,8 @@ class Describer:
     def describe(self, turn: Turn, index: int, heard: Sequence[Heard]) -> Step:
         """`heard` is the turn's text, then the recogniser's other guesses."""
         texts = [self._wording(one, turn, index) for one in heard]
-        others = [probability for _, probability in other_guesses(turn)]
-        weights = [dict(turn.hypotheses).get(turn.text, 1.0), *others]
+        weights = guess_weights(turn)
+        self._guesses.listen(weights, [{pair for hit, _, pair in t.found if hit.is_direct} for t in texts])
         self._note_qualifiers(texts[0])
         step = Step([self._turn_bag(texts, weights), {}], [])
         sure = self._sure_qualifiers(texts[0])
@@ -105,13 +106,17 @@ class Describer:
                 for hit, slot, pair in fresh:
                     if (age == 0 or hit.route) and not text.inside(hit):
                         features = [f"age {age}", *(f"past {name}" for name in self._how(text, hit, slot))]
+                        features += _reply(text, texts[0]) if age == 0 else []
                         add(pair, Source.EARLIER if age else Source.OFFERED, text, hit, features)
                         taken.add(pair)
         waving = self._indifference(texts, weights)
         for slot in slots.keys() & self.inventory.dontcare.keys():
-            named = texts[0].names.get(self.inventory.slots[slot].head)
+            head = self.inventory.slots[slot].head
+            named = texts[0].names.get(head)
             naming = Hit(*min(named, key=texts[0].distance_to_waving), "") if named else None
             features = self._waiving(texts[0], naming, slots[slot], waving)
+            if self._past and self._past[0].waves_away(head):
+                features += ["waved before", f"waved before, reply {texts[0].first}"]
             add(self.inventory.dontcare[slot], Source.DONTCARE, texts[0], naming, features)
         self._remember(texts[0])
         return step
@@ -141,10 +146,8 @@ class Describer:
             if source != Source.SAID and first.get((pair, Source.SAID), (len(texts),))[0] <= rank:
                 continue
             slot, text = int(self.inventory.slot_of[pair]), texts[rank]
-            shared = []
-            if len(texts) > 1:
-                shared += [f"guess {min(rank, 4)}", f"mass {_level(mass[pair, source])}"]
-                shared += [f"mass over {i}" for i in (0.03, 0.1, 0.3, 0.6, 0.9) if mass[pair, source] > i]
+            shared = self._guesses.of_pair(pair, rank, mass[pair, source])
+            shared.append(f"value {self.inventory.slots[slot].head} {hits[0].key}")
             for age, past in enumerate(self._past):
                 if hits[0].key in past.direct.get(slot, ()):
                     shared.append(f"echoes {past.speaker} {min(age, 2)}")
@@ -211,7 +214,10 @@ class Describer:
         for age, text in enumerate(list(self._past)[:3]):
             names = text.grams("last") if age == 0 else [f"before {word}" for word in text.masked]
             bag.update(dict.fromkeys(names, (1.0 if age == 0 else 0.5) / (len(names) + 4) ** 0.5))
-        bag[f"turn {min(self._turns, 6)}"] = bag[f"speaker {texts[0].speaker}"] = 0.5
+        facts = [f"turn {min(self._turns, 6)}", f"speaker {texts[0].speaker}", *self._guesses.of_turn()]
+        if len(self._past) > 2 and self._past[2].masked[:3] == self._past[0].masked[:3]:
+            facts.append("asked again")
+        bag.update(dict.fromkeys(facts, 0.5))
         if cues.is_correction(texts[0].heard.tokens):
             bag["correction"] = 1.0
         return bag
@@ -220,8 +226,7 @@ class Describer:
         """The signs that this turn waves some slot away."""
         text, signs = texts[0], []
         if mass := sum(weight for guess, weight in zip(texts, weights, strict=True) if guess.indifferent):
-            spans = [span for spans in text.names.values() for span in spans]
-            naming = any(text.distance_to_waving(span) == 0 for span in spans)
+            naming = any(map(text.waves_away, text.names))
             signs += [f"indifferent {mass > 0.1} {mass > 0.5}", f"indifferent naming={naming}"]
         if text.words[:1] in (["no"], ["nope"], ["not"]) and self._past:
             signs.append(f"refuses preference={cues.asks_preference(self._past[0].heard.tokens)}")
@@ -283,5 +288,8 @@ def _route_features(heard: Heard, hit: Hit) -> list[str]:
     return features
 
 
-def _level(probability: float) -> int:
-    return min(int(-log2(max(probability, 1e-6))), 7)
+def _reply(offer: Wording, reply: Wording) -> list[str]:
+    """How a turn answers the one that offered a value."""
+    asks = offer.heard.text.rstrip().endswith("?")
+    ways = ["", f" to {offer.first} {offer.masked[-1]}", f" to question {asks}"]
+    return [f"reply {reply.first}{way}" for way in ways]

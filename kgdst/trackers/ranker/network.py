@@ -2,9 +2,10 @@
 
 A bag of features is the sum of their vectors. A candidate's vector is
 
-    x = turn * (1 + turn gate) + context * (1 + context gate) + its own features + what the state says of it
+    x = turn * (1 + turn gate + own) + context * (1 + context gate) + own + what the state says of it
 
-where the gates depend on its slot and source, so each slot listens for its own words. One hidden layer then
+where `own` is how it was mentioned, and the gates depend on its slot and source, so that each slot listens for
+its own words. One hidden layer then
 gives two scores: for writing the candidate, and for clearing its slot.
 """
 
@@ -157,7 +158,7 @@ class Pass:
         self._turn = (worded[inputs.turn] + inputs.state @ weights["state"])[inputs.lane]
         self._context, own = worded[inputs.worded]
         hears, reads, role, stands, link = standing[inputs.standing]
-        self._hears, self._reads = 1 + hears, 1 + reads
+        self._hears, self._reads = 1 + hears + own, 1 + reads
         self._x = self._turn * self._hears + self._context * self._reads + own + role + stands + link
         self._hidden = np.maximum(self._x @ weights["hidden"], 0)
         self.scores: Floats = (
@@ -171,7 +172,7 @@ class Pass:
         x = hidden @ weights["hidden"].T + gradient @ weights["shortcut"].T
         turn = _gather_back(x * self._hears, inputs.lane[None], len(inputs.turn))
         worded = _gather_back(x * self._reads, inputs.worded[:1], self._sizes[0])
-        worded += _gather_back(x, inputs.worded[1:], self._sizes[0])
+        worded += _gather_back(x * (1 + self._turn), inputs.worded[1:], self._sizes[0])
         worded[inputs.turn] += turn
         standing = _gather_back(x * self._turn, inputs.standing[:1], self._sizes[1])
         standing += _gather_back(x * self._context, inputs.standing[1:2], self._sizes[1])

@@ -10,7 +10,7 @@ Phrasebook: TypeAlias = Mapping[str, Sequence[int]]
 """A phrase -> the pairs that it may stand for."""
 
 _LONGEST = 2
-_FEWEST_USES = 3
+_FEWEST_USES = 4
 _LOWEST_PRECISION = 0.08
 
 

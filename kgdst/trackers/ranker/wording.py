@@ -88,6 +88,10 @@ class Wording:
         """The clauses that wave something away."""
         return {n: span for n, span in self._clauses.items() if cues.is_indifferent(self.heard.tokens[span])}
 
+    @property
+    def first(self) -> str:
+        return self.masked[0] if self.masked else "$"
+
     @cached_property
     def opening(self) -> list[str]:
         """How it starts, which is where a question is answered."""
@@ -104,6 +108,9 @@ class Wording:
         if cues.follows_any(tokens[max(span[0] - 3, 0) : span[0]], 3):
             return 0
         return min([2, *(abs(clause - tokens[span[0]].clause) for clause in self.indifferent)])
+
+    def waves_away(self, part: str) -> bool:
+        return any(self.distance_to_waving(span) == 0 for span in self.names.get(part, ()))
 
     def nearest_name(self, parts: Iterable[str], position: int) -> str | None:
         gaps = [(abs(start - position), part) for part in parts for start, _ in self.names.get(part, ())]
