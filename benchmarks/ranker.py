@@ -1,6 +1,6 @@
 """The ranker's figures in docs/ranker.md: scores, calibration and cost, over some seeds.
 
-python benchmarks/ranker.py CORPUS [--without graph|swaps|drills|encoder ...] [--dialogs N] [--hide SLOT]
+python benchmarks/ranker.py CORPUS [--without graph|swaps|drills ...] [--dialogs N] [--hide SLOT]
                             [--probes FILE.tsv] [--split dev] [--seeds N]
 
 --dialogs keeps only so many labelled dialogs in all, for learning and for making choices.
@@ -84,7 +84,7 @@ def measure(corpus: Corpus, options: argparse.Namespace, seed: int) -> dict[str,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    parser.add_argument("--without", nargs="+", default=[], choices=["graph", "swaps", "drills", "encoder"])
+    parser.add_argument("--without", nargs="+", default=[], choices=["graph", "swaps", "drills"])
     parser.add_argument("--dialogs", type=int)
     parser.add_argument("--hide")
     parser.add_argument("--probes", type=Path)

@@ -91,7 +91,7 @@ def test_a_long_edge_list_is_refused():
 
 def test_the_cache_comes_before_the_examples_and_never_holds_them():
     def senses(text, **sources):
-        (mention,) = hear(text, knowledge=Offline(**sources)).graph.readings[-1].mentions
+        (mention,) = hear(text, knowledge=Offline(**sources)).graph.reading().mentions
         return [ranked.sense.item.id for ranked in mention.senses]
 
     sense = Sense(Item("Q1", "Java", "from a test"), "Java", "label", 5, ())

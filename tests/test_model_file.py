@@ -34,7 +34,7 @@ def refusal(data):
     return str(raised.value)
 
 
-@pytest.mark.parametrize("name", ["paper", "bow-w2v"])
+@pytest.mark.parametrize("name", ["paper", "bow-w2v", "ranker"])
 def test_a_file_of_the_first_format_still_tracks(name):
     states = track_dialog(load_model(FIXTURES / f"{name}-1.kgdst"), ["I want gomzi", "In the south"])
     assert states[-1].frame == {"food": ("kelmic",), "area": ("south",)}

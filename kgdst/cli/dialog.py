@@ -69,7 +69,7 @@ def track(
         if turn.begins:
             conversation = Conversation(tracker, tuning=tuning)
         state = conversation.say(replace(turn, topic=topic))
-        unresolved = warn(conversation.graph.readings[-1]) if tracker.preset else ()
+        unresolved = warn(conversation.graph.reading()) if tracker.preset else ()
         values = [_belief(belief) for belief in state.beliefs]
         _emit({"topic": state.topic, "frame": state.frame, "values": values, "unresolved": unresolved})
 
@@ -112,7 +112,7 @@ def propagate(
         if turn.begins:
             dialog = DialogGraph(linker, tuning)
         dialog.hear(turn.text)
-        _emit({"nodes": _nodes(dialog.scores, top), "unresolved": warn(dialog.readings[-1])})
+        _emit({"nodes": _nodes(dialog.scores, top), "unresolved": warn(dialog.reading())})
 
 
 def _turns() -> Iterator[Turn]:

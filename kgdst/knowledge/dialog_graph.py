@@ -82,36 +82,32 @@ class Scores:
 class DialogGraph:
     """The base graph and what each turn has added. A turn costs nothing until something is asked for."""
 
-    def __init__(self, linker: Linker, tuning: Tuning, readings: Sequence[Reading] = ()) -> None:
+    def __init__(self, linker: Linker, tuning: Tuning, turns: Sequence[Reading | str] = ()) -> None:
         self.linker, self.tuning = linker, tuning
-        self._readings = list(readings)
-        self._unread: list[str] = []
+        self._turns = list(turns)  # a text until its reading is needed
         self._scores: Scores | None = None
 
     def hear(self, text: str) -> None:
-        self._unread.append(text)
+        self._turns.append(text)
 
     def restarted(self) -> "DialogGraph":
         """A new sub-dialog's graph, which has heard only the last turn."""
-        graph = DialogGraph(self.linker, self.tuning, () if self._unread else self._readings[-1:])
-        graph._unread = self._unread[-1:]
-        return graph
+        return DialogGraph(self.linker, self.tuning, self._turns[-1:])
 
-    @property
-    def readings(self) -> list[Reading]:
-        """One for each turn heard."""
-        self._readings += [self.linker.read(text) for text in self._unread]
-        self._unread = []
-        return self._readings
+    def reading(self, index: int = -1) -> Reading:
+        turn = self._turns[index]
+        if isinstance(turn, str):
+            turn = self._turns[index] = self.linker.read(turn)
+        return turn
 
     @property
     def scores(self) -> Scores:
         """As of the last turn heard. Later turns leave the returned object as it is."""
         before = self._scores
-        if before is None or len(before.observed) < len(self.readings):
+        if before is None or len(before.observed) < len(self._turns):
             graph = (before.graph if before else self.linker.graph).copy()
             observed = before.observed[:] if before else []
-            for reading in self.readings[len(observed) :]:
+            for reading in map(self.reading, range(len(observed), len(self._turns))):
                 for mention in reading.mentions:
                     graph.add(*mention.patch)
                 observed.append([mention.node for mention in reading.mentions])

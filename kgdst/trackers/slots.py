@@ -44,7 +44,7 @@ class SlotChooser:
 
         A bare number could count anything, so without a hint it goes in no slot.
         """
-        way = cues.direction(self._graph.readings[-1].tokens, mention.start)
+        way = cues.direction(self._graph.reading().tokens, mention.start)
         beside = {n.slot for n in named if mention.start - 2 <= n.position <= mention.end + 1}
 
         def fit(slot: str) -> tuple[float, ...]:
@@ -72,7 +72,7 @@ class SlotChooser:
 
     def _positions(self, name: str, cast: Sequence[Vote]) -> list[int]:
         """Where a name is said: by one of its words ("price" for pricerange), or by a concept close to it."""
-        base, reading, key = self._graph.linker.base, self._graph.readings[-1], name_key(name)
+        base, reading, key = self._graph.linker.base, self._graph.reading(), name_key(name)
         words = [(i, stem(token.word)) for i, token in enumerate(reading.tokens) if not token.stop]
         literal = [i for i, word in words if word == key or (len(word) > 4 and word in key)]
         nodes = [base.graph.index[n.node] for n in base.lexicon.named(name) if n.relation != "short for"]

@@ -13,7 +13,7 @@ class Splits(NamedTuple):
     dev: tuple[Dialog, ...]
 
 
-def training_splits(corpus: Corpus, *, spare_dev: bool = True) -> Splits:
+def training_splits(corpus: Corpus, *, spare_dev: bool = True, share: float = HELD_OUT_SHARE) -> Splits:
     """The labelled dialogs of train and dev. With none in dev, a part of train stands in for it.
 
     It does so too if there is no test split, unless `spare_dev` is off: dev is then what gets reported.
@@ -27,7 +27,7 @@ def training_splits(corpus: Corpus, *, spare_dev: bool = True) -> Splits:
     if dev and (corpus.splits.get("test") or not spare_dev or len(train) == 1):
         return Splits(train, dev)
     ranked = sorted(train, key=lambda dialog: hashlib.sha256(f"held out {dialog.id}".encode()).digest())
-    held = {dialog.id for dialog in ranked[: max(1, round(HELD_OUT_SHARE * len(train)))]}
+    held = {dialog.id for dialog in ranked[: max(1, round(share * len(train)))]}
     return Splits(tuple(d for d in train if d.id not in held), tuple(d for d in train if d.id in held))
 
 

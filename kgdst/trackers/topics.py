@@ -26,7 +26,7 @@ def next_topic(graph: DialogGraph, ontology: Ontology, current: str | None, spea
 
 def topic_support(graph: DialogGraph, ontology: Ontology, current: str | None = None) -> dict[str, float]:
     """How strongly the last turn's mentions reach each topic's own node and its values."""
-    base, reading = graph.linker.base, graph.readings[-1]
+    base, reading = graph.linker.base, graph.reading()
     tokens, starts = reading.tokens, [mention.start for mention in reading.mentions]
     counted = [
         not is_negated(tokens, start) and not (current and is_landmark(tokens, start)) for start in starts

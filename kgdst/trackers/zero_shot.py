@@ -43,7 +43,7 @@ class _Session:
 
     def step(self, turn: Turn, index: int) -> tuple[Belief, ...]:
         assert turn.topic is not None
-        ontology, reading = self._ontology, self._graph.readings[-1]
+        ontology, reading = self._ontology, self._graph.reading()
         fade = self._graph.tuning.discount ** (1 / ROOT)  # f is linear in y, so it fades as y does
         self._held = {key: replace(old, confidence=old.confidence * fade) for key, old in self._held.items()}
         cast = [

@@ -125,7 +125,7 @@ class _Session:
             self._evidence[row : row + 1] = [Evidence(index, term.text)]
 
     def _linked(self, turn: Turn) -> dict[str, list[Term]]:
-        readings = {turn.text: self._graph.readings[-1]}
+        readings = {turn.text: self._graph.reading()}
         others = [text for text, _ in versions(turn) if text not in readings]
         readings.update(zip(others, self._graph.linker.read_many(others) if others else (), strict=True))
         return {text: linked_terms(reading) for text, reading in readings.items()}

@@ -1,9 +1,11 @@
 """The best tracker: it scores each candidate (slot, value) with weights that all values share.
 
+inventory                             the ontology's pairs, numbered
 hearing, paths, quantities, phrases   which values a turn may name, and by what path
-features                              what is known about each candidate
+wording, guesses, features            what is known about each candidate
 network, memory                       from features to scores, and from scores to the next state
-examples, swaps, training, calibration   learning
+examples, swaps, drills               what it learns from
+training, learner, calibration        how it learns
 tracker                               one dialog, a turn at a time
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _PRIOR = 2.0  # holds the fit near "no change" when there are few values to fit
-_SUREST = 1 - 1e-4
+_SUREST = 1 - 1e-7
 
 
 def calibrate(beliefs: ArrayLike, scaling: Sequence[float]) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from kgdst.trackers.ranker.examples import Episode
 from kgdst.trackers.ranker.inventory import Inventory
 
 _DRILLS, _REQUESTS = 400, 300
-_IMPLIED_SHARE = 0.6
+_IMPLIED_SHARE, _BYSTANDER_SHARE = 0.6, 0.5
 _WORDINGS = {
     move: [wording.strip() for wording in listed.split("|")]
     for move, listed in {
@@ -23,8 +23,12 @@ _WORDINGS = {
         "| Where should we go for {a}? | Do you have anything that offers {a}?"
         "| I have always wanted to try {a}. | It has to be {a} for us."
         "| What is the best {a} in town? | Somewhere known for its {a} would be great."
-        "| I miss {a}. Any ideas? | Could you point me to some {a}? | Who does {a} around here?"
-        "| The kids want {a} tomorrow.",
+        "| I miss {a}. Any ideas? | Could you point me to some {a}? | Where can I find {a}?"
+        "| Who does {a} around here? | The kids want {a} tomorrow.",
+        "enquire": "What is the {slot}? | Can you tell me the {slot}? | Let me think about the {slot}."
+        "| Where is it? | How much does it cost? | When is that? | Thank you.",
+        "add": "And {b}. | {b} as well, please. | I'd also like {b}. | We want {b} too. | Maybe {b} also.",
+        "both": "{a} and {b}. | I want to try {a} and {b}. | Either {a} or {b}. | We need {a} and also {b}.",
         "refuse": "Not {a}. | No, not {a}. | I don't want {a}. | Anything but {a}. | I hate {a}."
         "| Forget {a}. | No {a}, please. | I'm not interested in {a}."
         "| Something other than {a}. | I do not like {a}. | We are tired of {a}.",
@@ -38,7 +42,8 @@ _WORDINGS = {
         "waive": "Any {slot} is fine. | I don't care about the {slot}. | The {slot} doesn't matter."
         "| No particular {slot}. | Any {slot}. | Any kind of {slot} will do."
         "| {slot} is not important. | I have no {slot} preference.",
-        "offer": "There is no {a}. Would {b} do instead?| Sorry, nothing for {a}. Shall I try {b} instead?",
+        "offer": "There is no {a}. Would {b} do instead?| Sorry, nothing for {a}. Shall I try {b} instead?"
+        "| I found no {a}. Is {b} all right? | We have nothing like that. Do you want {b}?",
         "accept": "Yes. | Yes, that works. | Sure. | Okay, let's do that. | That would be fine."
         "| Sounds good.",
         "decline": "No. | No, thanks. | Not really. | No, I'd rather not.",
@@ -56,7 +61,7 @@ def drills_for(
     if not choices:
         return []
     sizes = [
-        sum(1 + len(near.get(inventory.keys[pair], ())) for pair in pairs) ** 0.5
+        sum(1 + len(near.get(inventory.keys[pair], ())) for pair in pairs) ** 0.25
         for pairs in choices.values()
     ]
     episodes = []
@@ -73,15 +78,21 @@ def drills_for(
         for place, pair in (("a", first), ("b", second)):
             if inventory.keys[pair] in near and chance.random() < _IMPLIED_SHARE:
                 words[place] = chance.choice(near[inventory.keys[pair]])
-        turns = tuple(
-            Turn(chance.choice(_WORDINGS[move]).format(**words), "system" if values is None else "user")
-            for move, values in script
-        )
-        labels = (
-            None if values is None else Label(make_frame((about.name, value) for value in values))
-            for _, values in script
-        )
-        episodes.append(Episode(about.topic, turns, tuple(labels)))
+        # Often another slot is filled first, and must come through untouched.
+        others = [other for other in inventory.topic_slots[about.topic] if other != slot and other in choices]
+        held = []
+        turns, labels = list[Turn](), list[Label | None]()
+        if others and chance.random() < _BYSTANDER_SHARE:
+            other = chance.choice(others)
+            held = [(inventory.slots[other].name, inventory.values[chance.choice(choices[other])])]
+            turns.append(Turn(chance.choice(_WORDINGS["want"]).format(a=held[0][1])))
+            labels.append(Label(make_frame(held)))
+        for move, values in script:
+            text = chance.choice(_WORDINGS[move]).format(**words)
+            turns.append(Turn(text, "system" if values is None else "user"))
+            pairs = [*held, *((about.name, value) for value in values or ())]
+            labels.append(None if values is None else Label(make_frame(pairs)))
+        episodes.append(Episode(about.topic, tuple(turns), tuple(labels)))
     return episodes
 
 
@@ -112,8 +123,12 @@ def _scripts(a: str, b: str, several_values: bool, waivable: bool) -> list[list[
         [want, ("refuse", [])],
         [want, ("correct", [b])],
         [("refuse", []), want],
+        [("correct", [b])],
+        [("enquire", []), want, ("enquire", [a])],
     ]
-    if not several_values:
+    if several_values:
+        scripts += [[want, ("add", [a, b]), ("refuse", [b])], [("both", [a, b]), ("refuse", [b])]]
+    else:
         scripts += [[want, ("offer", None), ("accept", [b])], [want, ("offer", None), ("decline", [a])]]
     if waivable:
         scripts += [[("ask", None), ("shrug", [DONTCARE]), want], [want, ("waive", [DONTCARE])]]

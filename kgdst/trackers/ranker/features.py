@@ -72,6 +72,9 @@ class Describer:
 
     def describe(self, turn: Turn, index: int, heard: Sequence[Heard]) -> Step:
         """`heard` is the turn's text, then the recogniser's other guesses."""
+        if self._past and self._past[0].speaker == "u" and not self.inventory.ontology.both_speakers:
+            # A user's own last turn asks and offers nothing.
+            self.overhear(Turn("", "system"), index, Heard("", (), (), ()))
         texts = [self._wording(one, turn, index) for one in heard]
         weights = guess_weights(turn)
         self._guesses.listen(weights, [{pair for hit, _, pair in t.found if hit.is_direct} for t in texts])
@@ -237,6 +240,8 @@ class Describer:
         features = [*signs, *(f"{sign} {name}" for sign in signs for name in about)]
         if naming:
             features.append(f"waved at {text.distance_to_waving(naming[:2])}")
+        elif any(map(text.waves_away, text.names)):
+            features += ["waved at another", f"waved at another, asked={'asked' in about}"]
         if "asked" in about and "filled" not in about:
             features += text.opening
         return features

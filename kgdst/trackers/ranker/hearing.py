@@ -1,6 +1,6 @@
 """Which of the ontology's values a text may name, and in which words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kgdst.dialog import Ontology, Turn
@@ -56,11 +56,30 @@ def hear(linker: Linker, text: str, reading: Reading | None = None) -> Heard:
         concepts += [(start, end, edge.target) for edge in edges]
     routes = atlas(linker.base, linker.graph).routes
     hits = {(start, end, key): Hit(start, end, key) for start, end, key in quantities(words)}
+    counted = {position for hit in hits.values() if hit.end - hit.start > 1 for position in range(*hit[:2])}
     for (start, end), patch in patches.items():
-        for route in routes(*patch):
-            if (start, end) in linked or route.is_direct:
+        for route in () if counted.issuperset(range(start, end)) else routes(*patch):
+            # Words that the user has cut off from a value do not come back to it through a synonym.
+            cut = frozenset((patch[0], route.links[-1].target)) in linker.edits.cuts
+            if (route.is_direct and not cut) or (not route.is_direct and (start, end) in linked):
                 hits.setdefault((start, end, route.key), Hit(start, end, route.key, route))
-    return Heard(text, tokens, tuple(sorted(hits.values(), key=lambda hit: hit[:2])), tuple(concepts))
+    return Heard(text, tokens, _distinct(hits.values()), tuple(concepts))
+
+
+def _distinct(hits: Iterable[Hit]) -> tuple[Hit, ...]:
+    """Where several name one value, as in "Thai food", keep the best, so that the evidence is the cause."""
+
+    def merit(hit: Hit) -> tuple[bool, float, int]:
+        strength, length = hit.route.strength if hit.route else 1.0, hit.end - hit.start
+        return hit.is_direct, strength, -length if hit.is_direct else length
+
+    kept, taken = [], set[tuple[str, int]]()
+    for hit in sorted(hits, key=merit, reverse=True):
+        places = {(hit.key, position) for position in range(hit.start, hit.end)}
+        if taken.isdisjoint(places):
+            kept.append(hit)
+            taken |= places
+    return tuple(sorted(kept, key=lambda hit: hit[:3]))
 
 
 def _named(

@@ -26,7 +26,7 @@ def value_key(value: str) -> str:
     """What the spellings of one value share.
 
     >>> value_key("Guest houses"), value_key("5 pm")
-    ('guesthouse', '17:00')
+    ('guesthous', '17:00')
     """
     return quantity_of(name_words(value)) or name_key(value) or value
 

@@ -17,7 +17,7 @@ Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.intp]
 
 _RECENCY_KEPT = 0.5
-_NOISE = 0.003  # a label less likely than this is probably wrong, so it pulls ever less on the weights
+_NOISE = 1e-4  # a label less likely than this is probably wrong, so it pulls ever less on the weights
 
 
 class Choice(NamedTuple):

@@ -4,9 +4,8 @@ A bag of features is the sum of their vectors. A candidate's vector is
 
     x = turn * (1 + turn gate + own) + context * (1 + context gate) + own + what the state says of it
 
-where `own` is how it was mentioned, and the gates depend on its slot and source, so that each slot listens for
-its own words. One hidden layer then
-gives two scores: for writing the candidate, and for clearing its slot.
+where `own` is how it was mentioned. The gates depend on its slot and source, so each slot listens for its own
+words. One hidden layer then gives two scores: for writing the candidate, and for clearing its slot.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -135,18 +134,26 @@ def bag_matrix(bags: Iterable[Bag], vocabulary: Mapping[str, int]) -> sparse.csr
     return sparse.csr_array(arrays, shape=(len(ends) - 1, len(vocabulary)))
 
 
-def initial_weights(features: int, slots: int, width: int, random: np.random.Generator) -> Weights:
-    def normal(scale: float, *shape: int) -> Floats:
-        return scale * random.standard_normal(shape, np.float32)
-
+def weight_shapes(features: int, slots: int, width: int) -> dict[str, tuple[int, ...]]:
     return {
-        "features": normal(0.01, features, width) * (np.arange(features) > 0)[:, None],
-        "state": normal(0.01, 2 * slots, width),
-        "hidden": normal(width**-0.5, width, width),
-        "output": normal(width**-0.5, width, 2),
-        "shortcut": normal(width**-0.5, width, 2),
-        "bias": np.array([-3, -6], np.float32),
+        "features": (features, width),
+        "state": (2 * slots, width),
+        "hidden": (width, width),
+        "output": (width, 2),
+        "shortcut": (width, 2),
+        "bias": (2,),
     }
+
+
+def initial_weights(features: int, slots: int, width: int, random: np.random.Generator) -> Weights:
+    weights = {
+        name: (0.01 if name in {"features", "state"} else width**-0.5)
+        * random.standard_normal(shape, np.float32)
+        for name, shape in weight_shapes(features, slots, width).items()
+    }
+    weights["features"][0] = 0
+    weights["bias"][:] = -3, -6  # most candidates are not written, and a slot is seldom cleared
+    return weights
 
 
 class Pass:

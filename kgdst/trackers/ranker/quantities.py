@@ -34,9 +34,10 @@ def quantity_of(words: Sequence[str]) -> str | None:
 
 
 def quantities(words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Each span that says a number or a time: "5 pm" is both 5 and 17:00."""
+    """Each longest span that says a number or a time: "5 pm" is 17:00, and not 5."""
     for start, word in enumerate(words):
         if word[0].isdecimal() or word in _NUMBERS or word in _NAMED_TIMES:
-            for end in range(start + 1, min(start + 3, len(words)) + 1):
+            for end in range(min(start + 3, len(words)), start, -1):
                 if key := quantity_of(words[start:end]):
                     yield start, end, key
+                    break

@@ -17,7 +17,7 @@ from kgdst.trackers.ranker.features import TURN_BAG, Candidate, Describer, Sourc
 from kgdst.trackers.ranker.hearing import Heard, hear, is_tracked, other_guesses
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.memory import Memory
-from kgdst.trackers.ranker.network import Batch, Committee, Layout, Weights, bag_matrix
+from kgdst.trackers.ranker.network import Batch, Committee, Layout, Weights, bag_matrix, weight_shapes
 from kgdst.trackers.ranker.phrases import Phrasebook
 from kgdst.trackers.ranker.wording import slot_names
 
@@ -67,9 +67,16 @@ def restore(
         raise InputError("This ranker was made by a newer kgdst. Upgrade kgdst, or train it again.")
     layout = Layout(Inventory(ontology), config["carries"])
     members = [dict(zip(arrays, parts, strict=True)) for parts in zip(*arrays.values(), strict=True)]
-    return Ranker(
-        layout, config["phrases"], config["features"], members, config["scaling"], config["threshold"]
-    )
+    sizes = len(config["features"]), len(layout.inventory.slots), len(members[0]["hidden"])
+    pairs = {pair for listed in config["phrases"].values() for pair in listed}
+    slope, shift, threshold = map(float, (*config["scaling"], config["threshold"]))
+    if (
+        {name: array.shape for name, array in members[0].items()} != weight_shapes(*sizes)
+        or not pairs <= set(range(len(layout.inventory.values)))
+        or not 0 <= threshold <= 1
+    ):
+        raise ValueError("the parts do not fit")
+    return Ranker(layout, config["phrases"], config["features"], members, (slope, shift), threshold)
 
 
 class _Session:
@@ -89,7 +96,7 @@ class _Session:
         if not is_tracked(turn, ranker.ontology):
             self._describer.overhear(turn, index, hear(linker, turn.text))
             return self._beliefs
-        heard = [hear(linker, turn.text, self._graph.readings[-1])]
+        heard = [hear(linker, turn.text, self._graph.reading())]
         heard += [hear(linker, text) for text, _ in other_guesses(turn)]
         bags, candidates = self._describer.describe(turn, index, heard)
 
@@ -141,7 +148,7 @@ class _Session:
         graph = self._graph.linker.graph
         if node in graph.index:
             return graph[node].label
-        patches = (mention.patch for mention in self._graph.readings[-1].mentions)
+        patches = (mention.patch for mention in self._graph.reading().mentions)
         return next((other.label for patch in patches for other in patch.nodes if other.id == node), node)
 
 

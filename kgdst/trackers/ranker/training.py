@@ -22,9 +22,8 @@ from kgdst.trackers.ranker.phrases import Phrasebook, learn_phrases
 from kgdst.trackers.ranker.swaps import by_wikidata, neighbours, swapped
 from kgdst.trackers.ranker.tracker import Ranker
 from kgdst.trackers.ranker.wording import slot_names
+from kgdst.trackers.splits import training_splits
 
-_HELD_OUT_SHARE = 0.1
-_MOST_HELD_OUT = 400  # dialogs
 _FEWEST_USES = 2  # of a feature that gets a vector
 _MEMBERS = 3
 _LARGE = 20_000  # turns, past which one network is steady enough
@@ -120,21 +119,11 @@ def _threshold(outcome: Outcome, scaling: Sequence[float]) -> float:
 
 
 def _split(corpus: Corpus) -> tuple[list[Episode], list[Episode]]:
-    """What to learn from, and what to choose on.
-
-    With no test split, dev is what gets reported, so it is left alone and part of train stands in for it.
-    """
-    dialogs = [dialog for dialog in corpus.split("train") if episodes_of([dialog], corpus.ontology)]
-    if not dialogs:
+    """What to learn from, and what to choose on."""
+    learned, held_out = (episodes_of(part, corpus.ontology) for part in training_splits(corpus, share=0.1))
+    if not learned:
         raise InputError(
             f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
             "Add labelled training dialogs, or give the ontology that they use."
         )
-    dev = episodes_of(corpus.splits.get("dev", ()), corpus.ontology)
-    if dev and corpus.splits.get("test"):
-        return episodes_of(dialogs, corpus.ontology), dev
-    random.Random(0).shuffle(dialogs)
-    size = min(max(1, round(_HELD_OUT_SHARE * len(dialogs))), _MOST_HELD_OUT)
-    return episodes_of(dialogs[size:] or dialogs, corpus.ontology), episodes_of(
-        dialogs[:size], corpus.ontology
-    )
+    return learned, held_out or learned

@@ -15,6 +15,11 @@ from kgdst.trackers.ranker.inventory import Inventory
 Bag: TypeAlias = Mapping[str, float]
 
 _WINDOW = 6
+_ONE_QUESTION = (
+    "area location where anywhere wherever",
+    "price priced cost spend",
+    "time when anytime whenever",
+)
 _PARTIAL_WORD = 4  # letters with which "leave" names the slot leaveat
 
 
@@ -33,6 +38,10 @@ class SlotNames:
             for name in [*base.lexicon.named(part), *kinds]:  # a cuisine is a "type of food"
                 if name.relation != "short for":
                     self.by_node[name.node].add(part)
+        for words in (list(map(stem, group.split())) for group in _ONE_QUESTION):
+            parts = {part for word in words for part in self.by_word[word]}
+            for word in words:
+                self.by_word[word] |= parts
 
     def find(self, heard: Heard) -> dict[str, list[tuple[int, int]]]:
         found = defaultdict(list)

@@ -42,7 +42,7 @@ class Replay:
         for turn in turns[len(previous.turns) :]:
             previous.conversation.say(turn)
             previous.turns.append(turn)
-            previous.readings.append(previous.conversation.graph.readings[-1])
+            previous.readings.append(previous.conversation.graph.reading())
         return previous
 
     @property

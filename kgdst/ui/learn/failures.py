@@ -39,10 +39,10 @@ def _senses() -> None:
         # The examples come first here, as the lesson needs a word with several senses.
         knowledge = Offline(cached=False, examples=True)
         heard = hear(text, knowledge=knowledge).graph
-        if not any(mention.senses for mention in heard.readings[-1].mentions):
+        if not any(mention.senses for mention in heard.reading().mentions):
             knowledge = Offline()
             heard = hear(text, knowledge=knowledge).graph
-        mention = max(heard.readings[-1].mentions, key=lambda mention: len(mention.senses), default=None)
+        mention = max(heard.reading().mentions, key=lambda mention: len(mention.senses), default=None)
         if mention is None:
             shell.note("Every word was dropped. Type a turn that names something.")
             return
@@ -55,7 +55,7 @@ def _senses() -> None:
             if chosen in items:
                 edits, start = Edits({mention.node.removeprefix(WORD): chosen}), mention.start
                 heard = hear(text, knowledge=knowledge, edits=edits).graph
-                mention = next(m for m in heard.readings[-1].mentions if m.start == start and m.senses)
+                mention = next(m for m in heard.reading().mentions if m.start == start and m.senses)
             sense_table("wrong-senses", mention)
         with picture:
             views.graph("sense-graph", sense_picture(heard, mention), height=290)
@@ -63,7 +63,7 @@ def _senses() -> None:
 
 def sense_answer() -> lesson.Answer:
     heard = hear(SENSE_TURNS["a job"], knowledge=Offline(cached=False, examples=True))
-    best, second, *_ = max(heard.graph.readings[-1].mentions, key=lambda mention: len(mention.senses)).senses
+    best, second, *_ = max(heard.graph.reading().mentions, key=lambda mention: len(mention.senses)).senses
     why = f"It has {best.score:.1f} points against {second.score:.1f}. The word “software” plays no part."
     return lesson.Answer(best.sense.item.label, why)
 

@@ -48,7 +48,7 @@ def show() -> None:
             marked = st.container()
             cached = st.toggle("Use the cache first", **lesson.kept("use-cache", True))
         heard = hear(text, knowledge=Offline(cached=cached, examples=True)).graph
-        reading = heard.readings[-1]
+        reading = heard.reading()
         marked.html(_marked(text, reading))
         if reading.problem:
             shell.problem(reading.problem)
@@ -73,7 +73,7 @@ def show() -> None:
 
 
 def answer() -> lesson.Answer:
-    reading = hear(ASKED, knowledge=Offline(cached=False, examples=True)).graph.readings[-1]
+    reading = hear(ASKED, knowledge=Offline(cached=False, examples=True)).graph.reading()
     best, second, *_ = max(reading.mentions, key=lambda mention: len(mention.senses)).senses
     reasons = ", ".join(f"{reason} {points:+.1f}" for reason, points in best.reasons)
     why = f"It has {best.score:.1f} points ({reasons}) against {second.score:.1f}. Now try a capital J."
