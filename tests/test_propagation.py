@@ -49,8 +49,10 @@ def run(cli, tmp_path):
         "\ufeff" + FIGURE_1.replace("\n", "\t\r\n\r\n"),
         FIGURE_1 + "asia\t SINGAPORE \n",
         FIGURE_1.replace("\n", "\t1.0\n").replace("Island nation", '"Island nation"'),
+        FIGURE_1.replace("\t", ", "),
+        "My graph, v2\n\nSource;Target;Weight\n" + FIGURE_1.replace("\t", ";"),
     ],
-    ids=["clean", "as Windows saves it", "an edge both ways", "weights and quotes"],
+    ids=["clean", "as Windows saves it", "an edge both ways", "weights and quotes", "commas", "a header"],
 )
 def test_figure_1(run, edges):
     (nodes,) = run(edges, "I'd like to see singapore and Malaysia.", "--lambda", 0.5).lines
@@ -72,8 +74,8 @@ def test_memory_fades_and_a_new_dialog_forgets(run):
 @pytest.mark.parametrize(
     ("edges", "message"),
     [
-        ("a,b\n", "line 1: expected two labels and perhaps a weight. Put one tab between them."),
-        ("from\tto\tweight\na\tb\t1\n", 'line 1: "weight" is not a weight'),
+        ("a b\n", "line 1: expected two labels and perhaps a weight. Put one tab between them."),
+        ("one\tother\tweight\na\tb\t1\n", 'line 1: "weight" is not a weight'),
         ("a\tb\t-1\n", 'line 1: "-1" is not a weight'),
         ("a\tb\tnan\n", 'line 1: "nan" is not a weight'),
         ("a\tb\t1\nb\ta\t2\n", "line 2: this edge was already given another weight."),

@@ -1,7 +1,9 @@
-"""A user's own graph: two labels a line, tab-separated, with an optional weight."""
+"""A user's own graph: two labels a line, with an optional weight."""
 
 import csv
 import io
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from kgdst.errors import InputError
@@ -10,6 +12,8 @@ from kgdst.knowledge.text import name_words
 
 MAX_EDGES = 1_000_000
 MAX_WEIGHT = 1e6
+_QUOTED = re.compile(r'"[^"]*"')
+_HEADER = re.compile(r'^[" ]*(source[\t;," ]+target|from[\t;," ]+to)\b', re.IGNORECASE | re.MULTILINE)
 
 
 def parse_edge_list(text: str, name: str, max_edges: int = MAX_EDGES) -> Graph:
@@ -23,7 +27,7 @@ def parse_edge_list(text: str, name: str, max_edges: int = MAX_EDGES) -> Graph:
         )
     labels: dict[str, str] = {}
     edges: dict[frozenset[str], Edge] = {}
-    for place, cells in _rows(text, name):
+    for place, cells in _rows(unicodedata.normalize("NFC", text), name):
         if len(cells) not in (2, 3) or not all(cells[:2]):
             raise InputError(f"{place}: expected two labels and perhaps a weight. Put one tab between them.")
         source, target = (labels.setdefault(label.casefold(), label) for label in cells[:2])
@@ -60,13 +64,18 @@ class LabelFinder:
 
 
 def _rows(text: str, name: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True)
+    """The cells of each line that holds an edge. What stands above a header is a title."""
+    separator = next((mark for mark in "\t;," if mark in _QUOTED.sub("", text[:100_000])), "\t")
+    lines = io.StringIO(text, newline="")
+    header = _HEADER.search(text, endpos=2000)
+    above = len(text[: header.end()].splitlines()) if header else 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
+            if cells and reader.line_num > above:
                 yield f"{name}, line {reader.line_num}", cells
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: {error}. Check its quotation marks.") from error
@@ -78,7 +87,5 @@ def _weight(cell: str, place: str) -> float:
     except ValueError:
         weight = -1
     if not 0 <= weight <= MAX_WEIGHT:
-        raise InputError(
-            f'{place}: "{cell}" is not a weight from 0 to {MAX_WEIGHT:,.0f}. Write it as 0.5; use no header.'
-        )
+        raise InputError(f'{place}: "{cell}" is not a weight from 0 to {MAX_WEIGHT:,.0f}. Write it as 0.5.')
     return weight

@@ -90,8 +90,8 @@ def drills_for(
         for move, values in script:
             text = chance.choice(_WORDINGS[move]).format(**words)
             turns.append(Turn(text, "system" if values is None else "user"))
-            pairs = [*held, *((about.name, value) for value in values or ())]
-            labels.append(None if values is None else Label(make_frame(pairs)))
+            frame = make_frame([*held, *((about.name, value) for value in values or ())])
+            labels.append(None if values is None else Label(frame))
         episodes.append(Episode(about.topic, tuple(turns), tuple(labels)))
     return episodes
 

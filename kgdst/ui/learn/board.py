@@ -1,6 +1,5 @@
 """The graph that a student edits in step 3. No Streamlit here."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,9 +32,6 @@ class Board:
 
     @classmethod
     def read(cls, text: str, name: str) -> "Board":
-        """An edge list. A browser's text box takes no Tab key, so without tabs, commas will do."""
-        if "\t" not in text:
-            text = re.sub(r'("[^"]*")|, *', lambda match: match[1] or "\t", text)
         graph = parse_edge_list(text, name, MAX_EDGES)
         return cls(graph, frozenset({graph.nodes[0].id}), own=True)
 
