@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_PRIOR = 2.0  # holds the fit near "no change" when there are few values to fit
+_PRIOR = 20.0  # holds the fit near "no change" when there are few values to fit
 _SUREST = 1 - 1e-7
 
 

@@ -13,7 +13,7 @@ from kgdst.trackers.ranker.network import Batch, Committee, Layout, Pass, initia
 
 _WIDTH = 64
 _DROPOUT = 0.2  # of features
-_BLANKING = 0.2  # of whole bags
+_BLANKING = 0.1  # of whole bags
 _FEATURE_RATE, _DENSE_RATE = 0.03, 0.05
 _CAUTION = 0.3  # Adagrad's starting sum: the larger, the less a rare feature moves
 

@@ -108,9 +108,10 @@ def fit(course: Course, epochs: int | None, seed: int, report: Report) -> Ranker
             Progress("Training", epoch, epochs, {"loss": loss, "dev accuracy": accuracy, "dev F": f_score})
         )
     scaling = fit_scaling(outcome.belief, outcome.right)
-    return Ranker(
-        layout, course.phrases, list(course.vocabulary), members, scaling, _threshold(outcome, scaling)
-    )
+    # In a slot of one value the leader has already beaten "none", and a higher bar only loses it.
+    several = layout.inventory.ontology.several_values
+    threshold = _threshold(outcome, scaling) if several else _THRESHOLDS[0]
+    return Ranker(layout, course.phrases, list(course.vocabulary), members, scaling, threshold)
 
 
 def _threshold(outcome: Outcome, scaling: Sequence[float]) -> float:
