@@ -18,6 +18,11 @@ TEXT = """
 To see what the graph is worth, run the same tracker with it and without it. Without it, only the ontology's
 own names are matched.
 """
+FINDING = """
+**On real corpora,** the paper's network ties with a bag of words, as people mostly say a value's own name.
+The graph pays when they do not: asked for a dish, the bag never finds the cuisine, and the graph mostly does.
+The manual's results page has the figures.
+"""
 FORMULA = r"\text{gain} = \text{score}_{\text{graph on}} - \text{score}_{\text{graph off}}"
 
 
@@ -42,6 +47,7 @@ def show() -> None:
             f"Computed now, on {results['Graph off'].n} turns of the dev split, with no Wikidata. "
             + SAMPLE_NOTICE
         )
+        st.markdown(FINDING)
 
 
 def measure(count: int, graph: bool) -> Metrics:
