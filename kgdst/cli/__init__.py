@@ -1,5 +1,6 @@
 """The command line: a thin skin on the library. Commands import what they need when they run."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # at Python's 700, a sixth of start-up goes on collecting nothing
     try:
         app(arguments, prog_name="kgdst")
     except KgdstError as error:

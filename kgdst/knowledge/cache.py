@@ -10,14 +10,16 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
-from sqlite_utils import Database
 
 from kgdst.errors import InputError, KgdstError
 from kgdst.files import replacing
 from kgdst.knowledge.wikidata import ANSWER_TYPES
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x4B474443  # "KGDC"
@@ -132,7 +134,9 @@ class Cache:
             return db.execute(sql, parameters).fetchall()
 
     @contextmanager
-    def _open(self) -> Iterator[Database]:
+    def _open(self) -> Iterator["Database"]:
+        from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
+
         with self._explaining():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=30)) as connection:
