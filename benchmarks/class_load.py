@@ -64,13 +64,13 @@ async def main(corpus: str, seconds: int) -> None:
         server("kgdst", KGDST_HOME=home, KGDST_SHARED="1") as (url, app),
     ):
         train = ["nice", sys.executable, "-m", "kgdst", "train", corpus, "--out", f"{home}/model.kgdst"]
-        training, memory = subprocess.Popen(train, stdout=subprocess.DEVNULL), []
+        training, memory = subprocess.Popen(train, stderr=subprocess.DEVNULL), []
         class_ = asyncio.gather(*(visit(url, n, texts[n * turns :][:turns], times) for n in range(VISITORS)))
         while not class_.done():
             await asyncio.sleep(1)
             memory.append(psutil.Process(app.pid).memory_info().rss / 1e6)
             if training.poll() is not None:
-                training = subprocess.Popen(train, stdout=subprocess.DEVNULL)
+                training = subprocess.Popen(train, stderr=subprocess.DEVNULL)
         training.terminate()
         training.wait()
     errors, wrong = np.sum(class_.result(), axis=0)

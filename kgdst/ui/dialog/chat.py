@@ -68,7 +68,7 @@ def chat(work: Workspace, replay: Replay, height: int) -> None:
 
 def _say(work: Workspace) -> None:
     try:
-        turn = Turn.parse(st.session_state["turn"], st.session_state["speaker"])
+        turn = Turn.parse(st.session_state["turn"], st.session_state.get("speaker", "user"))
         if turn.text:
             work.say(replace(turn, topic=toolbar.chosen_topic()))
     except InputError as error:
