@@ -30,7 +30,7 @@ def row(title: str, call: Callable[[], object], arguments: list[object], stdin: 
 def tracking(texts: list[str]) -> None:
     dialogs = [texts[start : start + 20] for start in range(0, len(texts), 20)]
     lines = "\n\n".join("\n".join(dialog) for dialog in dialogs)
-    row(f"Track {len(texts):,} turns", lambda: [kgdst.track(dialog) for dialog in dialogs], ["track"], lines)
+    row(f"Track turns: {len(texts):,}", lambda: [kgdst.track(dialog) for dialog in dialogs], ["track"], lines)
 
 
 def experiment(corpus: str, name: str, model: Path) -> None:

@@ -44,6 +44,18 @@ class Scores:
         units[[self.graph.index[node] for node in said], np.arange(len(said))] = 1
         return solve(self.system, units)
 
+    @cached_property
+    def inflow(self) -> Vector:
+        """`latest` times the diagonal of I + λL: what flows into each node, before it passes any on."""
+        inflow: Vector = self.latest * self.system.diagonal()[:, None]
+        return inflow
+
+    @cached_property
+    def _pairs(self) -> np.ndarray:
+        """A number for each edge, which those between the same two nodes share."""
+        first, second = self.graph.ends().astype(np.int64).T
+        return np.asarray(np.minimum(first, second) * len(self.graph) + np.maximum(first, second))
+
     def ranking(self, top: int | None = None) -> list[tuple[Node, float, float]]:
         """Nodes with their y and f, highest f first."""
         order = np.argsort(-self.f, kind="stable")[:top]
@@ -59,7 +71,7 @@ class Scores:
 
         Each edge comes with whether it is walked backward, from its target to its source.
         """
-        f, matrix, ends = self.latest[:, observation], self.adjacency, self.graph.ends()
+        f, matrix = self.latest[:, observation], self.adjacency
         here, edges = self.graph.index[node], list[tuple[Edge, bool]]()
         while True:
             row = slice(matrix.indptr[here], matrix.indptr[here + 1])
@@ -68,7 +80,7 @@ class Scores:
             if inflow.max(initial=0) <= 0:  # nothing is higher, so this is the source
                 return edges[::-1]
             there = int(neighbours[inflow.argmax()])
-            between = np.flatnonzero(((ends == here) | (ends == there)).all(axis=1))
+            between = np.flatnonzero(self._pairs == min(here, there) * len(self.graph) + max(here, there))
             edge = max((self.graph.edges[i] for i in between), key=lambda edge: edge.weight)
             edges.append((edge, edge.source == self.graph.nodes[here].id))
             here = there

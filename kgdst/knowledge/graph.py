@@ -107,10 +107,10 @@ class Graph:
         Undamped, a hub would spread whatever reaches it over a crowd of unrelated nodes. It still listens in
         full to the words, and to the things that they name.
         """
-        spoken = self.words()[ends].any(axis=1)
+        spoken = np.logical_or(*self.words()[ends].T)
         named = np.zeros(len(self), dtype=bool)
         named[ends[spoken]] = True
         damped = ~spoken & (weights < SAME)
         degree = np.bincount(ends[damped].ravel(), weights[damped].repeat(2), len(self))
         by_end = (HUB_DEGREE / degree.clip(min=HUB_DEGREE))[ends]
-        return np.where(weights >= SAME, 1, np.where(named[ends[:, ::-1]], 1, by_end).min(axis=1))
+        return np.where(weights >= SAME, 1, np.minimum(*np.where(named[ends[:, ::-1]], 1, by_end).T))

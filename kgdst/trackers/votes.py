@@ -32,14 +32,13 @@ class Vote(NamedTuple):
 def closeness(graph: DialogGraph, nodes: Sequence[int] | np.ndarray) -> Vector:
     """(nodes, mentions), from 0 to 1: how much of each mention's score flows into each node.
 
-    A node passes score on to its neighbours, so f alone would mark down the well-connected ones. Times the
-    diagonal of I + λL, it is what flows in. The scale makes 1 of what a node that was named outright gets.
+    A node passes score on to its neighbours, so f alone would mark down the well-connected ones.
+    The scale makes 1 of what a node that was named outright gets.
     """
     scores, smoothing = graph.scores, max(graph.tuning.smoothing, 1e-9)
     sources = [scores.graph.index[node] for node in scores.observed[-1]]
-    inflow = scores.latest[nodes] * scores.system.diagonal()[nodes, None]
     own = scores.latest[sources, np.arange(len(sources))]
-    return np.asarray((inflow / (smoothing * own)).clip(max=1) ** (1 / ROOT))
+    return np.asarray((scores.inflow[nodes] / (smoothing * own)).clip(max=1) ** (1 / ROOT))
 
 
 def votes(graph: DialogGraph, ontology: Ontology, topic: str) -> list[Vote]:
