@@ -18,7 +18,7 @@ lint: .venv/.installed-dev
 
 # DATA names the folder of public corpora; see docs/performance.md.
 bench: .venv/.installed-dev
-	$(BIN)/pip install -e '.[bench]'
+	$(BIN)/pip install -e '.[bench,induce]'
 	$(BIN)/python benchmarks/run.py $(DATA)
 
 # On Linux, PyPI's torch brings several GB of CUDA. Take the CPU build from pip's own sources, else from PyTorch's.

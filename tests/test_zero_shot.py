@@ -163,3 +163,8 @@ def test_woz_dev(online, shared, cli):
     scores = json.loads(result.out)["schedule1"]
     assert scores["n"] == 830
     assert scores["accuracy"] >= 0.87
+
+
+def test_a_time_of_day_does_not_outvote_an_implied_cuisine():
+    (state,) = track("We'd love some paella tonight.")
+    assert (state.topic, state.frame) == ("FOOD", {"CUISINE": ("Spanish cuisine",)})

@@ -1,5 +1,6 @@
 """The command line: a thin skin on the library. Commands import what they need when they run."""
 
+import errno
 import gc
 import sys
 from typing import Annotated
@@ -39,9 +40,13 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # at Python's 700, a sixth of start-up goes on collecting nothing
+    gc.set_threshold(50_000)  # at Python's 700, start-up spends a tenth of a second collecting nothing
     try:
         app(arguments, prog_name="kgdst")
     except KgdstError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        sys.exit("The output could not be written: the disk is full. Free some space, and run this again.")

@@ -1,5 +1,7 @@
 """Finding the topic of a turn, when the dialog does not say."""
 
+from collections import Counter
+
 import numpy as np
 
 from kgdst.dialog import Ontology, Speaker
@@ -8,6 +10,7 @@ from kgdst.trackers.cues import direction, is_landmark, is_negated, slot_directi
 from kgdst.trackers.votes import SUBJECT_SLOT, closeness, votes
 
 _SURE = 0.5
+_FAR = 0.3
 OPENING = 0.12  # the support that a first topic needs
 SWITCH = {"user": 0.45, "system": 0.8}  # the lead that a new topic needs over the current one
 _VALUE_WEIGHT = 0.7
@@ -37,15 +40,19 @@ def topic_support(graph: DialogGraph, ontology: Ontology, current: str | None = 
         near[topic] = closeness(graph, own).max(axis=0, initial=0)
     nearest = np.max(list(near.values()), axis=0)
 
+    cast = {
+        topic: [v for v in votes(graph, ontology, topic) if v.confidence >= _SURE and counted[v.mention]]
+        for topic in ontology.topics
+    }
+    sharers = Counter((vote.mention, vote.node) for listed in cast.values() for vote in listed)
+
     support = {}
     for topic, slots in ontology.topics.items():
         support[topic] = float(near[topic] ** 2 @ counted)
         named = support[topic] >= 2 * OPENING
         subjects = {base.value_nodes.get(value) for value in slots.get(SUBJECT_SLOT, ())}
         ways = {slot_direction(slot) for slot in slots} - {None}
-        for vote in votes(graph, ontology, topic):
-            if vote.confidence < _SURE or not counted[vote.mention]:
-                continue
+        for vote in cast[topic]:
             way = direction(tokens, starts[vote.mention])
             if way in ways and (way == "from" or topic == current or named):  # "to the zoo" alone is no trip
                 weight = 2 * _VALUE_WEIGHT
@@ -54,5 +61,7 @@ def topic_support(graph: DialogGraph, ontology: Ontology, current: str | None = 
             else:
                 at_home = near[topic][vote.mention] >= nearest[vote.mention] - 0.2
                 weight = _VALUE_WEIGHT if at_home else _GUEST_WEIGHT
+                if nearest[vote.mention] < _FAR:  # "tonight" belongs to no topic, though two have it
+                    weight /= sharers[vote.mention, vote.node]
             support[topic] += weight * vote.confidence**2
     return support
