@@ -2,13 +2,17 @@
 
 import json
 import os
+import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kgdst.errors import InputError, KgdstError
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 
 def read_bytes(path: Path) -> bytes:
@@ -50,6 +54,22 @@ def spreadsheet_text(text: str) -> str:
     ("'=1+1", 'thai')
     """
     return f"'{text}" if text.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+@contextmanager
+def database(path: Path, schema: str, version: int, error: type[KgdstError]) -> Iterator["Database"]:
+    """Open one of our SQLite files. A new one gets `schema`, and one of a later version raises `error`."""
+    from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path, timeout=30)) as connection:
+        db = Database(connection, execute_plugins=False)
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found == 0:
+            connection.executescript(schema)
+        elif found > version:
+            raise error(f"{path} was written by a newer kgdst. Upgrade kgdst to use it.")
+        yield db
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 import msgspec
 
 from kgdst.errors import KgdstError
+from kgdst.files import database
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -228,18 +229,8 @@ class Runs:
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
-        from sqlite_utils import Database
-
-        with self._explaining():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=30)) as connection:
-                db = Database(connection, execute_plugins=False)
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if version == 0:
-                    connection.executescript(_SCHEMA)
-                elif version > FORMAT_VERSION:
-                    raise KgdstError(f"{self.path} was written by a newer kgdst. Upgrade kgdst to use it.")
-                yield db
+        with self._explaining(), database(self.path, _SCHEMA, FORMAT_VERSION, KgdstError) as db:
+            yield db
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

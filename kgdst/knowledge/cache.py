@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from kgdst.errors import InputError, KgdstError
-from kgdst.files import replacing
+from kgdst.files import database, replacing
 from kgdst.knowledge.wikidata import ANSWER_TYPES
 
 if TYPE_CHECKING:
@@ -135,18 +135,8 @@ class Cache:
 
     @contextmanager
     def _open(self) -> Iterator["Database"]:
-        from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
-
-        with self._explaining():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=30)) as connection:
-                db = Database(connection, execute_plugins=False)
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if version == 0:
-                    connection.executescript(_SCHEMA)
-                elif version > FORMAT_VERSION:
-                    raise CacheError(f"{self.path} was written by a newer kgdst. Upgrade kgdst to use it.")
-                yield db
+        with self._explaining(), database(self.path, _SCHEMA, FORMAT_VERSION, CacheError) as db:
+            yield db
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -75,8 +75,9 @@ def drills_for(
         a, b = inventory.values[first], inventory.values[second]
         script = chance.choice(_scripts(a, b, inventory.ontology.several_values, slot in inventory.dontcare))
         words = {"a": a, "b": b, "slot": " ".join(name_words(about.name))}
+        implied = 0 if ("offer", None) in script else _IMPLIED_SHARE  # a system names what it offers
         for place, pair in (("a", first), ("b", second)):
-            if inventory.keys[pair] in near and chance.random() < _IMPLIED_SHARE:
+            if inventory.keys[pair] in near and chance.random() < implied:
                 words[place] = chance.choice(near[inventory.keys[pair]])
         # Often another slot is filled first, and must come through untouched.
         others = [other for other in inventory.topic_slots[about.topic] if other != slot and other in choices]
