@@ -27,7 +27,8 @@ _INDIFFERENCE = re.compile(
     r"\b(?:(?:don'?t|do not|doesn'?t|does not) (?:really )?(?:care|mind|matter)|no (?:\w+ )?preference"
     r"|(?:don'?t|do not) have an? (?:\w+ )?preference|no matter|regardless|whatever|either one|anywhere"
     r"|not (?:picky|fussy|important|particular|an issue|a concern)|(?:isn't|no) (?:important|object|an issue)"
-    r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)|any$|^anything$|^either$|surprise me)\b"
+    r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)"
+    r"|any$|^anything$|^either$|surprise me)\b"
 )
 _LOCATIVES = frozenset("near nearby in at around by beside behind opposite inside of".split())
 _DIRECTIONS = {
