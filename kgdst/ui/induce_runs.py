@@ -55,7 +55,7 @@ def _installed() -> bool:
     names = ", ".join(requirement.name for requirement in needed)
     who = "Ask this server's owner to run" if is_shared() else "Download it here, or run"
     st.info(f"Slot induction needs what is not installed yet: {names}. {who}:")
-    st.code("\n".join(requirement.command for requirement in needed), language="shell")
+    st.code("\n".join(requirement.command for requirement in needed), language="shell", wrap_lines=True)
     if is_shared():
         return False
     downloads = jobs.my_runs(_DOWNLOAD)
