@@ -27,9 +27,8 @@ def edit(run: Run, overview: Overview, ranking: Ranking) -> None:
         "Tick a slot to keep it. Give two slots one name to merge them. Type in the values to add one."
     )
     shown = st.session_state.setdefault(f"induce-shown-{run.id}", TOP)
-    for column, heading in zip(
-        st.columns(_COLUMNS), ("Frame and score", "Keep", "Name", "Values"), strict=True
-    ):
+    headings = st.container(key="wide-only").columns(_COLUMNS)
+    for column, heading in zip(headings, ("Frame and score", "Keep", "Name", "Values"), strict=True):
         column.markdown(f"**{heading}**")
     for place, candidate in enumerate(ranking.slots, 1):
         stored = slots[candidate.frame]

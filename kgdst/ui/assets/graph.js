@@ -3,6 +3,7 @@
 const ACCENT = "#e8590c";
 const FONT = 13, EDGE_FONT = 10;
 const AREA_PER_NODE = 10500; // square pixels that a node and its edges need to stay readable
+const MOST_STRETCH = 1.8;
 const GLYPHS = { box: "▭", dot: "●", diamond: "◆", triangle: "▲" };
 
 function loadVis(src) {
@@ -59,12 +60,17 @@ function draw(view) {
   const { data } = view, style = getComputedStyle(view.root), face = style.fontFamily;
   const [width, height] = [(view.width = view.canvas.clientWidth), data.height];
   if (!width) return;
-  const stretch = Math.max(1, Math.sqrt((data.nodes.length * AREA_PER_NODE) / (width * height)));
+  let stretch = Math.max(1, Math.sqrt((data.nodes.length * AREA_PER_NODE) / (width * height)));
+  const given = ({ place }) => place && { x: (place[0] - 0.5) * (width * stretch - 110), y: (place[1] - 0.5) * (height * stretch - 80) };
+  // Boxes that come with their places cannot step aside, so on a narrow screen they get more room.
+  const fixed = data.nodes.filter((node) => node.place && node.shape === "box");
+  const crowded = () => fixed.map((node) => ({ ...measure(view, node, face), ...given(node) }))
+    .some((box, i, all) => all.slice(0, i).some((other) => overlap(box, other, -2)));
+  while (stretch < MOST_STRETCH && crowded()) stretch += 0.05;
   const boxes = new Map();
   for (const node of data.nodes) {
     const box = measure(view, node, face);
-    const given = node.place && { x: (node.place[0] - 0.5) * (width * stretch - 110), y: (node.place[1] - 0.5) * (height * stretch - 80) };
-    const place = view.places.get(node.id) ?? given;
+    const place = view.places.get(node.id) ?? given(node);
     boxes.set(node.id, place ? { ...box, x: place.x, y: place.y + box.lift } : box);
   }
   view.ruler.font = `${EDGE_FONT}px ${face}`;
@@ -104,7 +110,7 @@ function draw(view) {
   }));
   if (!view.steered) {
     const reach = Math.max(1, ...taken.map((box) => Math.max((2 * Math.abs(box.x) + box.w) / width, (2 * Math.abs(box.y) + box.h) / height)));
-    view.network.moveTo({ position: { x: 0, y: 0 }, scale: 1 / reach });
+    view.network.moveTo({ position: { x: 0, y: 0 }, scale: reach > 1 ? 0.98 / reach : 1 });
   }
   view.network.redraw();
   view.drawn = data;
