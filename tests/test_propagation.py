@@ -6,6 +6,7 @@ from scipy import sparse
 
 from kgdst.corpora.ontology import default_ontology
 from kgdst.knowledge.dialog_graph import DialogGraph
+from kgdst.knowledge.edge_list import parse_edge_list
 from kgdst.knowledge.linker import Linker
 from kgdst.knowledge.presets import Tuning
 from kgdst.knowledge.source import Knowledge
@@ -119,3 +120,8 @@ def test_a_dialog_is_solved_on_its_whole_graph_and_its_words_account_for_each_sc
     shares = scores.feeders("Q48")
     assert {word for word, _ in shares} >= {"word:sushi", "word:thai food"}
     assert sum(share for _, share in shares) == pytest.approx(scores.f[scores.graph.index["Q48"]], abs=1e-7)
+
+
+@pytest.mark.parametrize("line", ["source\ttarget", "Source\ttarget market", "from to\tb"])
+def test_an_edge_that_looks_like_a_header_loses_no_edge(line):
+    assert len(parse_edge_list(f"a\tb\n{line}\nb\tc\n", "edges").edges) == 3

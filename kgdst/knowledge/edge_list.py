@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from kgdst.errors import InputError
 from kgdst.knowledge.graph import Edge, Graph, Node
@@ -13,7 +14,7 @@ from kgdst.knowledge.text import name_words
 MAX_EDGES = 1_000_000
 MAX_WEIGHT = 1e6
 _QUOTED = re.compile(r'"[^"]*"')
-_HEADER = re.compile(r'^[" ]*(source[\t;," ]+target|from[\t;," ]+to)\b', re.IGNORECASE | re.MULTILINE)
+_HEADERS = {("source", "target"), ("from", "to")}
 
 
 def parse_edge_list(text: str, name: str, max_edges: int = MAX_EDGES) -> Graph:
@@ -27,7 +28,7 @@ def parse_edge_list(text: str, name: str, max_edges: int = MAX_EDGES) -> Graph:
         )
     labels: dict[str, str] = {}
     edges: dict[frozenset[str], Edge] = {}
-    for place, cells in _rows(unicodedata.normalize("NFC", text), name):
+    for place, cells in _edge_rows(unicodedata.normalize("NFC", text), name):
         if len(cells) not in (2, 3) or not all(cells[:2]):
             raise InputError(f"{place}: expected two labels and perhaps a weight. Put one tab between them.")
         source, target = (labels.setdefault(label.casefold(), label) for label in cells[:2])
@@ -63,19 +64,30 @@ class LabelFinder:
         return ids
 
 
+def _edge_rows(text: str, name: str) -> Iterator[tuple[str, list[str]]]:
+    """The rows, less a header and any title above it. Only the first row of several cells can be a header."""
+    rows, opening = _rows(text, name), []
+    for place, cells in rows:
+        opening.append((place, cells))
+        if len(cells) > 1:
+            if tuple(cell.casefold() for cell in cells[:2]) in _HEADERS:
+                opening = []
+            break
+    return chain(opening, rows)
+
+
 def _rows(text: str, name: str) -> Iterator[tuple[str, list[str]]]:
-    """The cells of each line that holds an edge. What stands above a header is a title."""
-    separator = next((mark for mark in "\t;," if mark in _QUOTED.sub("", text[:100_000])), "\t")
-    lines = io.StringIO(text, newline="")
-    header = _HEADER.search(text, endpos=2000)
-    above = len(text[: header.end()].splitlines()) if header else 0
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    unquoted = _QUOTED.sub("", text[:100_000])
+    separator = next((mark for mark in "\t;," if mark in unquoted), "\t")
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and reader.line_num > above:
+            if cells:
                 yield f"{name}, line {reader.line_num}", cells
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: {error}. Check its quotation marks.") from error
