@@ -52,6 +52,7 @@ class Student:
         self.picks(guess, f"guess-{name}")
         self.sees(verdict)
         self.presses("Show me")
+        self.sees(verdict)
 
     def sees_drawn(self, node):
         self.expect(self.page.locator(f'.graph[data-drawn] [data-node="{node}"]')).to_be_attached()
@@ -134,6 +135,7 @@ def test_a_student_walks_every_other_step(page, expect, app_url):
     student.picks("4 Memory", "step")
     student.sees("Memory across turns")
     student.predicts("memory", "Singapore", "The answer: Malaysia.")
+    student.sees("0.50", "gamma")
     student.opens("The heat map as a table")
     student.sees("0.2639Asia", "heat")
     student.picks("Remembered y", "memory-shown")
@@ -144,6 +146,7 @@ def test_a_student_walks_every_other_step(page, expect, app_url):
 
     student.goes_on("5 Threshold", "From scores to a frame")
     student.predicts("threshold", "It falls", "Right.")
+    student.sees("0.40", "tau")  # or "Show me" may yet undo the key press
     student.slides("tau", "Home")
     student.sees(re.compile(r"sub-dialogs: precision 0\.0\d, recall (0\.9|1\.0)"))
 
