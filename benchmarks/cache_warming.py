@@ -12,11 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from kgdst.corpora import load_corpus
-from kgdst.knowledge.presets import PRESETS
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.text import tokenize
-from kgdst.knowledge.warming import warm
+from kgdst.linking.presets import PRESETS
+from kgdst.linking.text import tokenize
+from kgdst.linking.warming import warm
 from kgdst.settings import Settings
+from kgdst.wikidata.knowledge import Knowledge
 
 
 def main(source: str) -> None:

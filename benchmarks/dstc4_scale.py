@@ -17,13 +17,14 @@ from pathlib import Path
 import numpy as np
 
 from kgdst.corpora import load_corpus
-from kgdst.dialog import Corpus, Dialog, Label, Ontology, Progress, Turn, make_frame
+from kgdst.dialog import Corpus, Dialog, Label, Progress, Turn, make_frame
 from kgdst.evaluation.evaluate import evaluate
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.wikidata import PARENTS, SENSES, STATEMENTS, Item, Sense, Statement
+from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import train_tracker
 from kgdst.trackers.model_file import load_model, save_model
+from kgdst.wikidata.knowledge import Knowledge
+from kgdst.wikidata.queries import PARENTS, SENSES, STATEMENTS, Item, Sense, Statement
 
 # DSTC4 has 31,034 utterances and 273,580 words in 35 dialogs. Here all 35 are trained on or scored.
 DIALOGS = {"train": 14, "dev": 6, "test": 15}

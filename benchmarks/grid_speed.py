@@ -17,13 +17,13 @@ from scipy.sparse.linalg import cg
 from kgdst.corpora import load_corpus
 from kgdst.evaluation.grid import DISCOUNTS, SMOOTHINGS, run_grid
 from kgdst.evaluation.metrics import Metrics
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.source import Knowledge
-from kgdst.propagation import system_matrix
+from kgdst.graph.propagation import system_matrix
+from kgdst.linking.presets import Edits
 from kgdst.trackers.network.examples import Examples, gather_examples
 from kgdst.trackers.network.fitting import fit
 from kgdst.trackers.network.graph_features import GraphFeatures, training_graph
 from kgdst.trackers.network.options import Options
+from kgdst.wikidata.knowledge import Knowledge
 
 CELLS = ((0.5, 1.0), (2.0, 0.5), (8.0, 0.9))  # λ and γ
 SEEDS = (0, 1, 2)

@@ -10,14 +10,15 @@ from pathlib import Path
 from induction import MAPPING
 
 from kgdst.corpora import load_corpus
-from kgdst.dialog import Corpus, Dialog, Ontology, frame_pairs, make_frame
+from kgdst.dialog import Corpus, Dialog, frame_pairs, make_frame
 from kgdst.evaluation.metrics import score
 from kgdst.induction.draft import draft, to_ontology
 from kgdst.induction.pipeline import induce
 from kgdst.induction.sources import corpus_utterances, spoken
-from kgdst.knowledge.source import Knowledge
+from kgdst.ontology import Ontology
 from kgdst.trackers import build_tracker
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata.knowledge import Knowledge
 
 
 def domains(dialog: Dialog) -> set[str]:

@@ -16,11 +16,11 @@ import numpy as np
 
 from kgdst.corpora import load_corpus
 from kgdst.evaluation.evaluate import evaluate
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.source import Knowledge
+from kgdst.linking.presets import Edits
 from kgdst.trackers import train_tracker
 from kgdst.trackers.base import Tracker
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata.knowledge import Knowledge
 
 DEV_SHARE = 6 / 14
 

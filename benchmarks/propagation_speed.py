@@ -18,9 +18,9 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 
 from kgdst.corpora import load_corpus
-from kgdst.fixed_graph import FixedGraph
-from kgdst.knowledge.text import tokenize
-from kgdst.propagation import Vector, system_matrix
+from kgdst.graph.fixed_graph import FixedGraph
+from kgdst.graph.propagation import Vector, system_matrix
+from kgdst.linking.text import tokenize
 
 SMOOTHING = 1.0
 TURNS = 300  # timed one by one

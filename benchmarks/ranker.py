@@ -19,15 +19,16 @@ import numpy as np
 from learning_curve import probe_accuracy
 
 from kgdst.corpora import load_corpus
-from kgdst.dialog import DONTCARE, Corpus, Dialog, frame_pairs
+from kgdst.dialog import Corpus, Dialog, frame_pairs
 from kgdst.evaluation.metrics import score
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.warming import warm
+from kgdst.linking.presets import Edits
+from kgdst.linking.warming import warm
+from kgdst.ontology import DONTCARE
 from kgdst.trackers import train_tracker
 from kgdst.trackers.conversation import track_dialog
 from kgdst.trackers.model_file import save_model
 from kgdst.trackers.ranker.calibration import calibration_error
+from kgdst.wikidata.knowledge import Knowledge
 
 
 def gold_pairs(dialog: Dialog) -> set[tuple[str, str]]:

@@ -13,10 +13,10 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from kgdst.corpora import load_corpus
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.warming import warm
+from kgdst.linking.warming import warm
 from kgdst.trackers import train_tracker
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata.knowledge import Knowledge
 
 BERT, DIALOGS = "google-bert/bert-base-uncased", 60
 

@@ -17,11 +17,11 @@ from servers import tourist_turns
 from kgdst.api import open_tracker
 from kgdst.corpora.ontology import default_ontology
 from kgdst.dialog import Turn
-from kgdst.knowledge import source
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.wikidata import Item, Sense
 from kgdst.settings import Settings
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata import knowledge as source
+from kgdst.wikidata.knowledge import Knowledge
+from kgdst.wikidata.queries import Item, Sense
 
 TEXTS = tourist_turns()
 Job = Callable[[], object]

@@ -13,9 +13,9 @@ import numpy as np
 from kgdst.corpora import load_corpus
 from kgdst.evaluation.evaluate import evaluate
 from kgdst.evaluation.metrics import METRICS
-from kgdst.knowledge.source import Knowledge
 from kgdst.trackers import TRAINABLE, UNTRAINED, build_tracker, train_tracker
 from kgdst.trackers.base import Tracker
+from kgdst.wikidata.knowledge import Knowledge
 
 
 def main() -> None:

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from kgdst.errors import InputError, KgdstError
     from kgdst.evaluation.grid import run_grid
     from kgdst.induction.pipeline import induce
-    from kgdst.knowledge.presets import Tuning
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.linking.presets import Tuning
     from kgdst.trackers.conversation import Conversation
     from kgdst.trackers.model_file import load_model, save_model
+    from kgdst.wikidata.knowledge import Knowledge
 
 # Each name loads on first use, so that `kgdst --help` does not wait for scipy.
 _HOMES = {
@@ -32,8 +32,8 @@ _HOMES = {
     "errors": ("InputError", "KgdstError"),
     "evaluation.grid": ("run_grid",),
     "induction.pipeline": ("induce",),
-    "knowledge.presets": ("Tuning",),
-    "knowledge.source": ("Knowledge",),
+    "linking.presets": ("Tuning",),
+    "wikidata.knowledge": ("Knowledge",),
     "trackers.conversation": ("Conversation",),
     "trackers.model_file": ("load_model", "save_model"),
 }

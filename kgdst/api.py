@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from kgdst.corpora import load_corpus
 from kgdst.corpora.ontology import default_ontology, load_ontology
-from kgdst.dialog import Corpus, Ontology, Turn
+from kgdst.dialog import Corpus, Turn
 from kgdst.errors import InputError
-from kgdst.knowledge.dialog_graph import DialogGraph, Scores
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.presets import Tuning
-from kgdst.knowledge.source import Knowledge
+from kgdst.linking.dialog_graph import DialogGraph, NodeScores
+from kgdst.linking.linker import Linker
+from kgdst.linking.presets import Tuning
+from kgdst.ontology import Ontology
 from kgdst.trackers import build_tracker, train_tracker
 from kgdst.trackers.base import State, Tracker, Trained
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata.knowledge import Knowledge
 
 if TYPE_CHECKING:
     from kgdst.evaluation.evaluate import Evaluation
@@ -35,7 +36,7 @@ def open_tracker(model: Path | str | None = None, ontology: Ontology | Path | st
 
 def propagate(
     turns: Iterable[str] | str, tuning: Tuning | None = None, ontology: Ontology | None = None
-) -> Scores:
+) -> NodeScores:
     """The graph and its scores after the turns of one sub-dialog."""
     graph = DialogGraph(Linker(Knowledge.from_env(), ontology or default_ontology()), tuning or Tuning())
     for turn in [turns] if isinstance(turns, str) else turns:

@@ -1,4 +1,4 @@
-"""Turns, dialogs, frames, ontologies and corpora: plain frozen data."""
+"""Turns, dialogs, frames and corpora: plain frozen data."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from kgdst.errors import InputError
+from kgdst.ontology import Ontology
 
 Frame: TypeAlias = Mapping[str, tuple[str, ...]]
 """The dialog state: each filled slot with its values."""
 
 Speaker: TypeAlias = Literal["user", "system"]
 
-DONTCARE = "dontcare"
-ONLY_TOPIC = "GOAL"  # the topic of an ontology that names none
 SPLITS = ("train", "dev", "test")
 MAX_TURN_LENGTH = 2000
 
@@ -79,19 +78,6 @@ class Dialog:
     turns: tuple[Turn, ...]
     scored: tuple[bool, ...]  # per turn: whether a tracker owes a frame there
     labels: tuple[Label | None, ...]  # per turn: None if not scored, or if the split is unlabelled
-
-
-Row: TypeAlias = Mapping[str, tuple[str, ...]]
-
-
-@dataclass(frozen=True, eq=False)
-class Ontology:
-    """What can be tracked. Compared by identity, so what is derived from one can be cached."""
-
-    topics: Mapping[str, Mapping[str, tuple[str, ...]]]  # topic -> slot -> values
-    knowledge: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)  # tables; NAME names a row
-    several_values: bool = False  # values add up in a slot, as in DSTC4, and do not replace each other
-    both_speakers: bool = False  # the frame holds what either speaker said, not only the user's goal
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from kgdst.ui import induce_editor, induce_results, induce_runs, shell
+from kgdst.ui import shell
+from kgdst.ui.induce import editor, results, runs
 
 shell.begin_page("Induce")
 st.markdown(
@@ -10,11 +11,11 @@ st.markdown(
     "random walk over both ranks the frames as slots (Chen, Wang and Rudnicky, 2015)."
 )
 with shell.explaining():
-    if run := induce_runs.finished_run():
-        overview, ranking = induce_runs.results(run)
-        induce_results.show(overview, ranking)
+    if run := runs.finished_run():
+        overview, ranking = runs.results(run)
+        results.show(overview, ranking)
         slots_tab, relations_tab = st.tabs(["Slots: make an ontology", "Relations between slots"])
         with relations_tab:
-            induce_results.relations(ranking)
+            results.relations(ranking)
         with slots_tab:
-            induce_editor.edit(run, overview, ranking)
+            editor.edit(run, overview, ranking)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from kgdst.evaluation.results import WORK
+from kgdst.jobs.results import WORK
 from kgdst.ui import jobs, shell
 from kgdst.ui.train.form import show_form
 from kgdst.ui.train.viewer import show_runs

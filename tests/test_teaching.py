@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kgdst.iteration import iterate
-from kgdst.propagation import propagate
+from kgdst.graph.iteration import iterate
+from kgdst.graph.propagation import propagate
 from kgdst.ui.learn import memory, slots
 from kgdst.ui.learn.board import Board
 

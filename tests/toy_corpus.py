@@ -2,10 +2,11 @@
 
 import random
 
-from kgdst.dialog import Corpus, Dialog, Label, Ontology, Turn
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.wikidata import PARENTS, SENSES, STATEMENTS, Item, Sense, Statement
+from kgdst.dialog import Corpus, Dialog, Label, Turn
+from kgdst.ontology import Ontology
 from kgdst.settings import Settings
+from kgdst.wikidata.knowledge import Knowledge
+from kgdst.wikidata.queries import PARENTS, SENSES, STATEMENTS, Item, Sense, Statement
 
 # The words are made up, so the starter graph has no part in what is found.
 LANDS = {"vorish": "Q9000001", "kelmic": "Q9000002", "dashan": "Q9000003"}

@@ -12,7 +12,7 @@ from kgdst.errors import KgdstError
 from kgdst.settings import Settings
 
 if TYPE_CHECKING:
-    from kgdst.knowledge.cache import Cache
+    from kgdst.wikidata.cache import Cache
 
 commands = typer.Typer()
 
@@ -25,9 +25,9 @@ def warm(
     ontology: OntologyOption = None,
 ) -> None:
     """Look up all of a corpus's words. A stopped run goes on where it was."""
-    from kgdst.knowledge import warming
-    from kgdst.knowledge.presets import PRESETS
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.linking import warming
+    from kgdst.linking.presets import PRESETS
+    from kgdst.wikidata.knowledge import Knowledge
 
     loaded, knowledge = open_corpus(corpus, transcripts, ontology), Knowledge.from_env(strict=True)
     dialogs = [dialog for split in loaded.splits.values() for dialog in split]
@@ -77,8 +77,8 @@ def clear() -> None:
 @commands.command()
 def check() -> None:
     """Ask the endpoint a few questions with known answers, bypassing the cache."""
-    from kgdst.knowledge.checkup import check_service
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.wikidata.checkup import check_service
+    from kgdst.wikidata.knowledge import Knowledge
 
     failed = 0
     for finding in check_service(Knowledge.from_env()):
@@ -93,6 +93,6 @@ def check() -> None:
 
 
 def _cache() -> "Cache":
-    from kgdst.knowledge.cache import Cache
+    from kgdst.wikidata.cache import Cache
 
     return Cache(Settings.from_env().home)

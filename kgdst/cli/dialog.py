@@ -15,8 +15,8 @@ from kgdst.errors import InputError
 from kgdst.files import decode, read_bytes
 
 if TYPE_CHECKING:
-    from kgdst.knowledge.dialog_graph import Scores
-    from kgdst.knowledge.linker import Reading
+    from kgdst.linking.dialog_graph import NodeScores
+    from kgdst.linking.linker import Reading
     from kgdst.trackers.base import Belief
 
 commands = typer.Typer()
@@ -53,7 +53,7 @@ def track(
 ) -> None:
     """Print the frame after each line of standard input."""
     from kgdst.api import open_tracker
-    from kgdst.knowledge.presets import Tuning
+    from kgdst.linking.presets import Tuning
     from kgdst.trackers.conversation import Conversation
 
     tracker, tuning = open_tracker(model=model, ontology=ontology), Tuning(smoothing, discount, threshold)
@@ -86,11 +86,12 @@ def propagate(
 ) -> None:
     """Print the propagated scores after each line of standard input."""
     from kgdst.corpora.ontology import default_ontology, load_ontology
-    from kgdst.knowledge.dialog_graph import DialogGraph, Scores
-    from kgdst.knowledge.edge_list import LabelFinder, parse_edge_list
-    from kgdst.knowledge.linker import Linker
-    from kgdst.knowledge.presets import Tuning, find_preset
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.graph.edge_list import parse_edge_list
+    from kgdst.linking.dialog_graph import DialogGraph, NodeScores
+    from kgdst.linking.labels import LabelFinder
+    from kgdst.linking.linker import Linker
+    from kgdst.linking.presets import Tuning, find_preset
+    from kgdst.wikidata.knowledge import Knowledge
 
     tuning = Tuning(smoothing, discount)
     if graph is not None:
@@ -99,7 +100,7 @@ def propagate(
         observed: list[list[str]] = []
         for turn in _turns():
             observed = [*([] if turn.begins else observed), finder.said(turn.text)]
-            _emit({"nodes": _nodes(Scores(own, adjacency, observed, tuning), top)})
+            _emit({"nodes": _nodes(NodeScores(own, adjacency, observed, tuning), top)})
         return
     chosen = find_preset(preset)
     linker = Linker(
@@ -157,7 +158,7 @@ def _belief(belief: "Belief") -> dict[str, Any]:
     return {"slot": belief.slot, "value": belief.value, "confidence": belief.confidence, "evidence": evidence}
 
 
-def _nodes(scores: "Scores", top: int) -> list[dict[str, Any]]:
+def _nodes(scores: "NodeScores", top: int) -> list[dict[str, Any]]:
     return [
         {"id": node.id, "label": node.label, "y": y, "f": f, "origins": node.origins}
         for node, y, f in scores.ranking(top or None)

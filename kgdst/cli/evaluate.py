@@ -35,9 +35,9 @@ def evaluate_command(
     from kgdst.evaluation.dstc4_files import write_track
     from kgdst.evaluation.evaluate import evaluate
     from kgdst.evaluation.metrics import is_labelled
-    from kgdst.knowledge.source import Knowledge
     from kgdst.trackers import build_tracker
     from kgdst.trackers.model_file import load_model
+    from kgdst.wikidata.knowledge import Knowledge
 
     if (model is None) == (tracker is None):
         raise InputError("Give either --model FILE or --tracker NAME.")

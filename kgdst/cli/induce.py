@@ -87,7 +87,7 @@ def _with_suggestions(slots: "list[DraftSlot]") -> "list[DraftSlot]":
     from dataclasses import replace
 
     from kgdst.induction.suggestions import suggest_values
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.wikidata.knowledge import Knowledge
 
     knowledge, extended = Knowledge.from_env(strict=True), []
     for slot in (slot for slot in slots if slot.keep):

@@ -60,9 +60,9 @@ def train_command(
     ontology: OntologyOption = None,
 ) -> None:
     """Train a tracker, stopping early on dev, and write one self-contained model file."""
-    from kgdst.knowledge.source import Knowledge
     from kgdst.trackers import train_tracker
     from kgdst.trackers.model_file import check_destination, save_model
+    from kgdst.wikidata.knowledge import Knowledge
 
     network = _given(recipe=recipe, preset=preset, smoothing=smoothing, discount=discount)
     network |= _given(threshold=threshold, hidden=hidden, rate=rate, vectors=vectors)
@@ -113,7 +113,7 @@ def grid_command(
 ) -> None:
     """Score the paper's 432 settings of λ, γ and τ on dev. Run it again to resume it."""
     from kgdst.evaluation.grid import run_grid
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.wikidata.knowledge import Knowledge
 
     loaded = open_corpus(corpus, transcripts, ontology)
     options = _given(recipe=recipe, preset=preset, hidden=hidden, rate=rate, epochs=epochs)

@@ -10,8 +10,9 @@ from kgdst.corpora.statistics import corpus_statistics
 from kgdst.corpora.table import read_table, table_template, write_table
 from kgdst.corpora.text import read_utterances
 from kgdst.corpora.woz import upstream_ontology
-from kgdst.dialog import Corpus, Ontology
+from kgdst.dialog import Corpus
 from kgdst.errors import InputError
+from kgdst.ontology import Ontology
 from kgdst.settings import DATA
 
 __all__ = [

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.source import Source, nearest
-from kgdst.dialog import DONTCARE, ONLY_TOPIC, SPLITS, Dialog, Label, Ontology, Speaker, Turn
+from kgdst.dialog import SPLITS, Dialog, Label, Speaker, Turn
 from kgdst.errors import InputError
+from kgdst.ontology import DONTCARE, ONLY_TOPIC, Ontology
 
 Splits = Mapping[str, tuple[Dialog, ...]]
 Topics = Mapping[str, Mapping[str, Iterable[str]]]

@@ -8,8 +8,9 @@ from msgspec import Struct
 from kgdst.corpora.assembly import DialogBuilder, Splits, with_dontcare
 from kgdst.corpora.sessions import check_lengths, read_sessions
 from kgdst.corpora.source import Source
-from kgdst.dialog import Dialog, Label, Ontology, make_frame
+from kgdst.dialog import Dialog, Label, make_frame
 from kgdst.errors import InputError
+from kgdst.ontology import Ontology
 
 
 class _Hypothesis(Struct, rename="kebab"):

@@ -8,8 +8,9 @@ from msgspec import Struct
 from kgdst.corpora.assembly import SPEAKERS, DialogBuilder, Splits
 from kgdst.corpora.sessions import check_lengths, read_sessions
 from kgdst.corpora.source import Source
-from kgdst.dialog import Dialog, Label, Ontology
+from kgdst.dialog import Dialog, Label
 from kgdst.errors import InputError
+from kgdst.ontology import Ontology
 
 
 class _Segment(Struct):

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kgdst.dialog import ONLY_TOPIC, Ontology, Row
 from kgdst.errors import InputError
 from kgdst.files import parse_json, read_bytes
+from kgdst.ontology import ONLY_TOPIC, Ontology, Row
 from kgdst.settings import DATA
 
 MAX_VALUES = 200_000
@@ -58,7 +58,7 @@ def parse_ontology(document: Any, name: str) -> Ontology:
     return Ontology(
         topics,
         tables,
-        several_values=bool(document.get("several_values", dstc4)),
+        several=_several(document.get("several_values", dstc4), topics, name),
         both_speakers=bool(document.get("both_speakers", dstc4)),
     )
 
@@ -74,7 +74,7 @@ def ontology_document(ontology: Ontology) -> dict[str, Any]:
             table: [{column: list(cells) for column, cells in row.items()} for row in rows]
             for table, rows in ontology.knowledge.items()
         },
-        "several_values": ontology.several_values,
+        "several_values": sorted(ontology.several),
         "both_speakers": ontology.both_speakers,
     }
 
@@ -113,3 +113,13 @@ def _list(value: Any, place: str) -> list[Any]:
     if not isinstance(value, list):
         raise InputError(f'{place}: expected a list. Write it as ["one", "another"].')
     return value
+
+
+def _several(setting: Any, topics: Mapping[str, Mapping[str, Any]], name: str) -> frozenset[str]:
+    """The slots that hold several values: all, none, or those listed."""
+    slots = frozenset(slot for listed in topics.values() for slot in listed)
+    if isinstance(setting, list):
+        if unknown := [slot for slot in setting if not isinstance(slot, str) or slot not in slots]:
+            raise InputError(f'{name}, "several_values": there is no slot "{unknown[0]}". List only slots.')
+        return frozenset(setting)
+    return slots if setting else frozenset()

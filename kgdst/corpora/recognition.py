@@ -5,9 +5,9 @@ from dataclasses import replace
 from kgdst.corpora import dstc2, dstc4, schema_guided, table, woz
 from kgdst.corpora.assembly import Splits
 from kgdst.corpora.source import Source
-from kgdst.dialog import Ontology
 from kgdst.errors import InputError
 from kgdst.files import parse_json
+from kgdst.ontology import Ontology
 
 _TABLES = ("*.csv", "*.tsv")
 _PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"Rar!")

@@ -14,7 +14,8 @@ from kgdst.corpora.assembly import (
     with_dontcare,
 )
 from kgdst.corpora.source import Source, nearest
-from kgdst.dialog import ONLY_TOPIC, Dialog, Frame, Label, Ontology
+from kgdst.dialog import Dialog, Frame, Label
+from kgdst.ontology import ONLY_TOPIC, Ontology
 
 
 class _Slot(Struct):

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from kgdst.corpora.assembly import Splits, find_ontology, gather_splits, split_of
 from kgdst.corpora.source import Source, nearest
-from kgdst.dialog import Dialog, Ontology
+from kgdst.dialog import Dialog
 from kgdst.errors import InputError
 from kgdst.files import decode
+from kgdst.ontology import Ontology
 
 SessionReader = Callable[[str, str | None], Dialog]
 """Reads a dialog from its log file and, if it has one, its label file."""

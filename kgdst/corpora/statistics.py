@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from kgdst.dialog import ONLY_TOPIC, Corpus, Dialog
+from kgdst.dialog import Corpus, Dialog
+from kgdst.ontology import ONLY_TOPIC
 
 
 def corpus_statistics(corpus: Corpus) -> dict[str, Any]:

@@ -20,8 +20,9 @@ from kgdst.corpora.assembly import (
 from kgdst.corpora.sheet import read_rows, write_rows
 from kgdst.corpora.source import Source
 from kgdst.corpora.state_text import format_state, parse_state
-from kgdst.dialog import ONLY_TOPIC, Dialog, Frame, Label, Ontology, Turn, make_frame
+from kgdst.dialog import Dialog, Frame, Label, Turn, make_frame
 from kgdst.errors import InputError
+from kgdst.ontology import ONLY_TOPIC, Ontology
 
 REQUIRED = ("dialog", "speaker", "text", "state")
 OPTIONAL = ("topic", "split", "begins", "scored")

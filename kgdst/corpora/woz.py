@@ -16,7 +16,8 @@ from kgdst.corpora.assembly import (
 )
 from kgdst.corpora.ontology import load_ontology
 from kgdst.corpora.source import Source
-from kgdst.dialog import Dialog, Label, Ontology, make_frame
+from kgdst.dialog import Dialog, Label, make_frame
+from kgdst.ontology import Ontology
 
 # Upstream keeps German and Italian translations in the same folder.
 FILES = ("woz_train_en.json", "woz_validate_en.json", "woz_test_en.json")

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from kgdst.dialog import DONTCARE, Corpus, Dialog, Report, silent
+from kgdst.dialog import Corpus, Dialog, Report, silent
 from kgdst.evaluation.metrics import is_labelled, scored_turns
-from kgdst.knowledge.graph import Edge
-from kgdst.knowledge.linker import Linker, Mention, Reading
-from kgdst.knowledge.source import Knowledge
+from kgdst.graph.graph import Edge
+from kgdst.linking.linker import Linker, Mention, Reading
+from kgdst.ontology import DONTCARE
+from kgdst.wikidata.knowledge import Knowledge
 
 MAX_TURNS = 20_000  # a larger corpus is measured on every nth dialog
 STEPS = 3  # from the thing that a word names to a value

@@ -10,10 +10,11 @@ from msgspec import Struct
 
 from kgdst.corpora.dstc4 import FramedSession
 from kgdst.corpora.source import parse_as, read_limited
-from kgdst.dialog import Dialog, Frame, Ontology
+from kgdst.dialog import Dialog, Frame
 from kgdst.errors import InputError
 from kgdst.evaluation.metrics import ALL, Predictions, scored_turns
 from kgdst.files import replacing, spreadsheet_text
+from kgdst.ontology import Ontology
 
 # The official scorer lists DSTC4's topics in this order, which is not the ontology file's.
 _OFFICIAL_TOPICS = ("FOOD", "ATTRACTION", "SHOPPING", "TRANSPORTATION", "ACCOMMODATION")

@@ -4,14 +4,15 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
-from kgdst.dialog import Corpus, Dialog, Ontology, Progress, Report, silent
+from kgdst.dialog import Corpus, Dialog, Progress, Report, silent
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track
 from kgdst.evaluation.metrics import Intervals, Predictions, Scorer, Scores, is_labelled
-from kgdst.knowledge.source import Knowledge
-from kgdst.knowledge.warming import warm
+from kgdst.linking.warming import warm
+from kgdst.ontology import Ontology
 from kgdst.trackers.base import State, Tracker
 from kgdst.trackers.conversation import track_dialog
+from kgdst.wikidata.knowledge import Knowledge
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from kgdst.dialog import Corpus, Progress, Report, silent
 from kgdst.errors import InputError, KgdstError
 from kgdst.evaluation.metrics import Metrics, Scores
 from kgdst.files import replacing
-from kgdst.knowledge.source import Knowledge
 from kgdst.settings import VERSION
 from kgdst.trackers.base import Tracker
 from kgdst.trackers.network import NAMES, make_features
@@ -25,6 +24,7 @@ from kgdst.trackers.network.inputs import make_inputs
 from kgdst.trackers.network.options import THRESHOLDS, Options, choose_options
 from kgdst.trackers.network.terms import Matrix
 from kgdst.trackers.network.tracker import NetworkTracker
+from kgdst.wikidata.knowledge import Knowledge
 
 SMOOTHINGS = (0.5, 1.0, 1.5, 2.0, 3.0, 8.0)
 DISCOUNTS = (0.0, 0.125, 0.25, 0.5, 0.7, 0.8, 0.9, 1.0)

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, TypeAlias
 
-from kgdst.dialog import ONLY_TOPIC, Dialog, Frame, Label, frame_pairs
+from kgdst.dialog import Dialog, Frame, Label, frame_pairs
 from kgdst.errors import InputError
+from kgdst.ontology import ONLY_TOPIC
 
 Predictions: TypeAlias = Sequence[Sequence[Frame]]
 """For each dialog, one frame a turn, for both speakers. Those of unscored turns are not read."""

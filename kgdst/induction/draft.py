@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kgdst.corpora.ontology import parse_ontology
-from kgdst.dialog import Ontology
 from kgdst.errors import InputError
 from kgdst.files import replacing
 from kgdst.induction.pipeline import Induction
 from kgdst.induction.values import offers_a_choice
+from kgdst.ontology import Ontology
 
 TOP = 10  # how far down the ranking slots are kept without being asked for
 FORMAT = 1

@@ -33,14 +33,14 @@ ROUNDS = 2  # words that joined a frame by their company may draw in others
 _CLOCK = re.compile(r"\d\d?:\d\d(?:[ap]m)?")
 
 
-class Sense(NamedTuple):
+class Evocation(NamedTuple):
     frame: str
     source: Literal["FrameNet", "WordNet", "shape", "company"]
     firm: bool = True
     transparent: bool = False
 
 
-def identify_frames(usages: Mapping[str, Usage], framenet: FrameNet) -> dict[str, Sense]:
+def identify_frames(usages: Mapping[str, Usage], framenet: FrameNet) -> dict[str, Evocation]:
     """The sense of each lemma that has one."""
     lexicon = _Lexicon(framenet)
     senses = {lemma: sense for lemma, usage in usages.items() if (sense := lexicon.sense(lemma, usage))}
@@ -50,7 +50,7 @@ def identify_frames(usages: Mapping[str, Usage], framenet: FrameNet) -> dict[str
     for lemma, usage in usages.items():  # "moderately" goes wherever "moderate" went
         if usage.pos == "adv" and not (lemma in senses and senses[lemma].firm):
             for adjective in sorted(senses.keys() & _adjectives(lemma))[:1]:
-                senses[lemma] = Sense(senses[adjective].frame, "WordNet")
+                senses[lemma] = Evocation(senses[adjective].frame, "WordNet")
     return senses
 
 
@@ -67,27 +67,27 @@ class _Lexicon:
         words = [lemma] if lemma in self._units else broader
         return {unit.frame for word in words for unit in self._units.get(word, ())}
 
-    def sense(self, lemma: str, usage: Usage) -> Sense | None:
+    def sense(self, lemma: str, usage: Usage) -> Evocation | None:
         if _CLOCK.fullmatch(lemma):
-            return Sense("Location_in_time", "shape")
+            return Evocation("Location_in_time", "shape")
         if usage.pos == "num":
-            return Sense("Cardinal_numbers", "shape")
+            return Evocation("Cardinal_numbers", "shape")
         if usage.pos == "a" and _is_from_a_name(lemma):  # FrameNet lists only some of this open class
-            return Sense("Origin", "WordNet")
+            return Evocation("Origin", "WordNet")
         if lemma in self._units:
             unit = self._best(self._units[lemma], usage)
-            return Sense(unit.frame, "FrameNet", unit.sentences >= FIRM, unit.transparent)
+            return Evocation(unit.frame, "FrameNet", unit.sentences >= FIRM, unit.transparent)
         return self._borrowed(lemma, usage)
 
-    def _borrowed(self, lemma: str, usage: Usage) -> Sense | None:
+    def _borrowed(self, lemma: str, usage: Usage) -> Evocation | None:
         if usage.pos != "n" or len(lemma) < 3:  # WordNet reads "id" as Idaho
             return None
-        votes: Counter[Sense] = Counter()
+        votes: Counter[Evocation] = Counter()
         for entry in wordnet().lemmas(lemma, "n"):
             for word in _broader(entry.synset()):
                 if units := [unit for unit in self._units.get(word, ()) if unit.pos == "n"]:
                     named = bool(entry.synset().instance_hypernyms())  # "London is a city" is a fact
-                    votes[Sense(self._best(units, usage).frame, "WordNet", named)] += 1 + entry.count()
+                    votes[Evocation(self._best(units, usage).frame, "WordNet", named)] += 1 + entry.count()
                     break
         return votes.most_common(1)[0][0] if votes else None
 
@@ -137,8 +137,8 @@ def _broader(synset: Any) -> Iterator[str]:
 
 
 def _by_company(
-    usages: Mapping[str, Usage], places: sparse.csr_array, senses: Mapping[str, Sense], lexicon: _Lexicon
-) -> dict[str, Sense]:
+    usages: Mapping[str, Usage], places: sparse.csr_array, senses: Mapping[str, Evocation], lexicon: _Lexicon
+) -> dict[str, Evocation]:
     """Frames for words that have no firm one, but stand where a frame's firm words stand."""
     firm = {lemma: sense.frame for lemma, sense in senses.items() if sense.firm}
     members, frames = members_of(usages, firm)
@@ -155,8 +155,8 @@ def _by_company(
             continue
         frame = frames[classes[((row >= NEARLY * closest) * row * sizes).argmax()]]
         if lemma not in firm and usage.texts >= ENOUGH_USES and closest >= ALIKE:
-            moved[lemma] = Sense(frame, "company")
+            moved[lemma] = Evocation(frame, "company")
         elif lemma in senses and frame != senses[lemma].frame and frame in lexicon.frames(lemma):
             # Less is needed to pick among a word's own senses: "east" follows "north" and "west".
-            moved[lemma] = Sense(frame, senses[lemma].source)
+            moved[lemma] = Evocation(frame, senses[lemma].source)
     return moved

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kgdst.induction.embeddings import Dependencies, embed
-from kgdst.induction.frames import Sense
+from kgdst.induction.frames import Evocation
 from kgdst.induction.parsing import Parse
 from kgdst.induction.usage import Usage
 
@@ -34,13 +34,15 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Graph:
+class TwoLayerGraph:
     slots: Layer
     words: Layer
     evocations: sparse.csr_array  # (slots, words): how often the word evoked the slot
 
 
-def build_graph(parses: Sequence[Parse], usages: Mapping[str, Usage], senses: Mapping[str, Sense]) -> Graph:
+def build_graph(
+    parses: Sequence[Parse], usages: Mapping[str, Usage], senses: Mapping[str, Evocation]
+) -> TwoLayerGraph:
     words = {lemma: index for index, lemma in enumerate(filter(senses.__contains__, usages))}
     slots = {frame: index for index, frame in enumerate(sorted({sense.frame for sense in senses.values()}))}
     slot_of = [slots[senses[lemma].frame] for lemma in words]
@@ -59,4 +61,4 @@ def build_graph(parses: Sequence[Parse], usages: Mapping[str, Usage], senses: Ma
     counts = np.array([usages[lemma].count for lemma in words], dtype=float)
     at = (np.array(slot_of, dtype=int), np.arange(len(words)))
     evocations = sparse.csr_array((counts, at), (len(slots), len(words)))
-    return Graph(Layer(tuple(slots), among_slots), Layer(tuple(words), among_words), evocations)
+    return TwoLayerGraph(Layer(tuple(slots), among_slots), Layer(tuple(words), among_words), evocations)

@@ -20,7 +20,7 @@ class Word(NamedTuple):
     position: int  # among all the utterance's tokens
 
 
-class Link(NamedTuple):
+class Dependency(NamedTuple):
     head: int  # index into `Parse.words`
     dependent: int
     relation: str  # with the preposition folded in, as Levy and Goldberg do: "prep_in"
@@ -32,7 +32,7 @@ class Parse:
     count: int  # how many utterances had this very text
     tokens: tuple[str, ...]
     words: tuple[Word, ...]
-    links: tuple[Link, ...]
+    links: tuple[Dependency, ...]
 
     def context(self, word: Word) -> tuple[str, ...]:
         at = word.position
@@ -102,11 +102,11 @@ def _parse(text: str, count: int, tokens: list[_Token], usual: dict[str, tuple[s
     return Parse(text, count, tuple(token.form for token in tokens), words, tuple(_links(tokens, words)))
 
 
-def _links(tokens: list[_Token], words: tuple[Word, ...]) -> Iterator[Link]:
+def _links(tokens: list[_Token], words: tuple[Word, ...]) -> Iterator[Dependency]:
     index = {word.position: number for number, word in enumerate(words)}
     for position, dependent in index.items():
         head, relation = tokens[position].head, tokens[position].relation
         if relation == "pobj":
             head, relation = tokens[head].head, f"prep_{tokens[head].form}"
         if head != position and head in index:
-            yield Link(index[head], dependent, relation)
+            yield Dependency(index[head], dependent, relation)

@@ -9,8 +9,8 @@ from kgdst.dialog import Report, silent
 from kgdst.errors import InputError
 from kgdst.induction import resources
 from kgdst.induction.framenet import load_framenet
-from kgdst.induction.frames import Sense, identify_frames
-from kgdst.induction.graph import Graph, build_graph
+from kgdst.induction.frames import Evocation, identify_frames
+from kgdst.induction.graph import TwoLayerGraph, build_graph
 from kgdst.induction.parsing import Parse, parse
 from kgdst.induction.ranking import Method, run_walk
 from kgdst.induction.usage import Usage, gather
@@ -27,9 +27,9 @@ class Analysis:
 
     parses: Sequence[Parse]
     usages: Mapping[str, Usage]
-    senses: Mapping[str, Sense]
+    senses: Mapping[str, Evocation]
     values: Mapping[str, Counter[str]]
-    graph: Graph
+    graph: TwoLayerGraph
 
     @property
     def utterances(self) -> int:
@@ -106,7 +106,7 @@ def rank(analysis: Analysis, method: Method) -> Induction:
     return Induction(tuple(best_first), _relations(graph, scores), walk, analysis)
 
 
-def _relations(graph: Graph, scores: Mapping[str, float]) -> tuple[Relation, ...]:
+def _relations(graph: TwoLayerGraph, scores: Mapping[str, float]) -> tuple[Relation, ...]:
     pairs: dict[frozenset[int], Counter[tuple[str, str, str]]] = defaultdict(Counter)
     for (one, other, dependency), count in graph.slots.dependencies.items():
         pairs[frozenset((one, other))][graph.slots.names[one], graph.slots.names[other], dependency] = count

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from kgdst.induction.frames import Sense
-from kgdst.induction.graph import Graph, Layer
+from kgdst.induction.frames import Evocation
+from kgdst.induction.graph import Layer, TwoLayerGraph
 from kgdst.induction.usage import Usage
 from kgdst.induction.walk import ALPHA, Vector, Walk, one_layer, two_layers
 
@@ -38,7 +38,9 @@ METHODS = {
 """The methods that are compared, the default first."""
 
 
-def run_walk(graph: Graph, usages: Mapping[str, Usage], senses: Mapping[str, Sense], method: Method) -> Walk:
+def run_walk(
+    graph: TwoLayerGraph, usages: Mapping[str, Usage], senses: Mapping[str, Evocation], method: Method
+) -> Walk:
     words = slot_likeness(graph, usages, senses) if method.guided else graph.evocations.sum(axis=0)
     slots = (graph.evocations > 0) @ words
 
@@ -53,7 +55,9 @@ def run_walk(graph: Graph, usages: Mapping[str, Usage], senses: Mapping[str, Sen
     return two_layers(among_slots, graph.evocations, edges(graph.words, words), slots, words, method.alpha)
 
 
-def slot_likeness(graph: Graph, usages: Mapping[str, Usage], senses: Mapping[str, Sense]) -> Vector:
+def slot_likeness(
+    graph: TwoLayerGraph, usages: Mapping[str, Usage], senses: Mapping[str, Evocation]
+) -> Vector:
     """Each word's frequency, corrected by signs of a slot filler that hold in any domain."""
     counts = graph.evocations.sum(axis=0)
     pos = np.array([usages[lemma].pos for lemma in graph.words.names], dtype=str)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from kgdst.errors import UnresolvedError
-from kgdst.knowledge.senses import rank_senses
-from kgdst.knowledge.source import Knowledge, Lookup
-from kgdst.knowledge.wikidata import PARENTS, SENSES, Item, Sense
+from kgdst.linking.senses import rank_senses
+from kgdst.wikidata.knowledge import Knowledge, Lookup
+from kgdst.wikidata.queries import PARENTS, SENSES, Item, Sense
 
 VALUES_ASKED = 40  # the commonest of a slot
 SENSES_TRIED = 3  # for each value: the class that they share settles which is meant

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from kgdst.induction.frames import Sense
+from kgdst.induction.frames import Evocation
 from kgdst.induction.usage import AKIN, Usage, kinship, members_of, place_vectors
 
 WELL_KNOWN = 10  # uses after which a word that never stands where the others do is no value
@@ -13,7 +13,7 @@ LONGEST_NAME = 4  # words
 LONGEST_ENDING = 3  # letters, as in "-ly" and "-ern"
 
 
-def find_values(usages: Mapping[str, Usage], senses: Mapping[str, Sense]) -> dict[str, Counter[str]]:
+def find_values(usages: Mapping[str, Usage], senses: Mapping[str, Evocation]) -> dict[str, Counter[str]]:
     """Each frame's values, and how often each was said."""
     frames = {lemma: sense.frame for lemma, sense in senses.items()}
     akin = kinship(place_vectors(usages), members_of(usages, frames)[0])

@@ -10,12 +10,13 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from kgdst.dialog import Corpus, Ontology, Report, silent
+from kgdst.dialog import Corpus, Report, silent
 from kgdst.errors import InputError
+from kgdst.ontology import Ontology
 from kgdst.trackers.base import Tracker, Trained
 
 if TYPE_CHECKING:
-    from kgdst.knowledge.source import Knowledge
+    from kgdst.wikidata.knowledge import Knowledge
 
 UNTRAINED = {"zero-shot": "zero_shot", "fuzzy": "fuzzy"}
 TRAINABLE = {"ranker": "ranker", "paper": "network", "bow": "network", "bow-w2v": "network"}

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from kgdst.dialog import Frame, Ontology, Turn, make_frame
+from kgdst.dialog import Frame, Turn, make_frame
+from kgdst.ontology import Ontology
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from kgdst.knowledge.dialog_graph import DialogGraph
+    from kgdst.linking.dialog_graph import DialogGraph
 
 
 @dataclass(frozen=True)

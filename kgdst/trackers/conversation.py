@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from kgdst.dialog import Turn
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.presets import Edits, Tuning, find_preset
-from kgdst.knowledge.source import Knowledge
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.linker import Linker
+from kgdst.linking.presets import Edits, Tuning, find_preset
 from kgdst.trackers.base import Session, State, Tracker
 from kgdst.trackers.topics import next_topic
+from kgdst.wikidata.knowledge import Knowledge
 
 
 class Conversation:

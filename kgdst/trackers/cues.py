@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kgdst.knowledge.text import Token, name_words
+from kgdst.linking.text import Token, name_words
 
 _NEGATORS = frozenset(
     "not no nothing never neither without except don't dont doesn't didn't won't wouldn't can't cannot "

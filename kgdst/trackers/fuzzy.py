@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz, utils
 
-from kgdst.dialog import Ontology, Turn
+from kgdst.dialog import Turn
+from kgdst.ontology import Ontology
 from kgdst.trackers.base import Belief, Evidence
 from kgdst.trackers.fuzzy_match import Match, Matcher
 
 if TYPE_CHECKING:
-    from kgdst.knowledge.dialog_graph import DialogGraph
+    from kgdst.linking.dialog_graph import DialogGraph
 
 OFFICIAL_THRESHOLD = 0.8
 GOAL_THRESHOLD = 0.85  # best on WOZ's dev split; at 0.8, "west" passes for "east"
@@ -81,7 +82,7 @@ class _Session:
 
     def _update(self, slot: str, matches: Mapping[str, Match], index: int) -> None:
         values = sorted(matches)  # the official scorer minds the order
-        if not self._ontology.several_values:
+        if not self._ontology.several:
             values = [max(values, key=lambda value: (matches[value].ratio, len(value)))]
             self._frame[slot] = {}
         for value in values:
@@ -95,6 +96,6 @@ class _Session:
 
 
 def build(ontology: Ontology) -> FuzzyTracker:
-    official = ontology.several_values and ontology.both_speakers
+    official = bool(ontology.several) and ontology.both_speakers
     topics = {topic: _Topic(slots, official) for topic, slots in ontology.topics.items()}
     return FuzzyTracker(ontology, topics, OFFICIAL_THRESHOLD if official else GOAL_THRESHOLD)

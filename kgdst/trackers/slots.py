@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.linker import Mention
-from kgdst.knowledge.text import name_key, stem
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.linker import Mention
+from kgdst.linking.text import name_key, stem
 from kgdst.trackers import cues
 from kgdst.trackers.votes import Vote, closeness
 

@@ -4,8 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from kgdst.dialog import Ontology, Speaker
-from kgdst.knowledge.dialog_graph import DialogGraph
+from kgdst.dialog import Speaker
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.ontology import Ontology
 from kgdst.trackers.cues import direction, is_landmark, is_negated, slot_direction
 from kgdst.trackers.votes import SUBJECT_SLOT, closeness, votes
 

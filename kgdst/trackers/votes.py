@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgdst.dialog import Ontology
-from kgdst.knowledge.base_graph import BaseGraph
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.graph import SAME, Edge, Graph
-from kgdst.propagation import Vector
+from kgdst.graph.graph import SAME, Edge, Graph
+from kgdst.graph.propagation import Vector
+from kgdst.linking.base_graph import BaseGraph
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.ontology import Ontology
 from kgdst.trackers.base import Hop
 
 ROOT = 4  # a score falls by a factor at every edge; this root spreads what is left over 0 to 1

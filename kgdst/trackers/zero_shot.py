@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
-from kgdst.dialog import DONTCARE, Ontology, Turn
-from kgdst.knowledge.base_graph import BaseGraph
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.linker import Reading
+from kgdst.dialog import Turn
+from kgdst.linking.base_graph import BaseGraph
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.linker import Reading
+from kgdst.ontology import DONTCARE, Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.base import Belief, Evidence
 from kgdst.trackers.slots import Named, SlotChooser
@@ -59,9 +60,9 @@ class _Session:
                     self._held = {key: old for key, old in self._held.items() if old.value != belief.value}
                 else:
                     fresh.append(belief)
-            if not ontology.several_values:
+            if not ontology.several:
                 fresh += self._indifference(turn, reading, named, {belief.slot for belief in fresh}, index)
-            self._hold(fresh, replacing=not ontology.several_values or cues.is_correction(reading.tokens))
+            self._hold(fresh, replacing=not ontology.several or cues.is_correction(reading.tokens))
         self._asked, self._asked_preference = [], False
         if turn.speaker == "system":
             offered = Counter(belief.slot for belief, _ in said)  # "Thai or Indian?" asks about the food
@@ -111,7 +112,7 @@ class _Session:
         if replacing:
             slots = {belief.slot for belief in fresh} - {SUBJECT_SLOT}
             self._held = {key: held for key, held in self._held.items() if held.slot not in slots}
-        if not self._ontology.several_values:  # the surest in each slot; of equals, the last said
+        if not self._ontology.several:  # the surest in each slot; of equals, the last said
             fresh = list({b.slot: b for b in sorted(fresh, key=lambda b: round(b.confidence, 1))}.values())
         for belief in fresh:
             old = self._held.get((belief.slot, belief.value))

@@ -2,7 +2,7 @@
 
 import re
 
-from kgdst.knowledge.dialog_graph import Scores
+from kgdst.linking.dialog_graph import NodeScores
 from kgdst.ui.picture import Picture
 
 _OUTSIDE_FILES = re.compile(
@@ -41,7 +41,7 @@ def pyvis_page(picture: Picture, height: int = 700) -> str:
     return _OUTSIDE_FILES.sub("", page).replace("<head>", f"<head>{_POLICY}", 1)
 
 
-def graphml(scores: Scores) -> str:
+def graphml(scores: NodeScores) -> str:
     """The whole subgraph, with y and f. `weight` is an edge's own, before hubs are damped."""
     import networkx
 

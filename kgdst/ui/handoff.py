@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from kgdst.dialog import Ontology, Turn
+from kgdst.dialog import Turn
+from kgdst.ontology import Ontology
 
 
 class Handoff(NamedTuple):

@@ -16,8 +16,8 @@ import msgspec
 import streamlit as st
 
 from kgdst.errors import KgdstError
-from kgdst.evaluation.runs import INTERRUPTED, Run, Runs, Status
-from kgdst.evaluation.worker import Limits
+from kgdst.jobs.runs import INTERRUPTED, Run, Runs, Status
+from kgdst.jobs.worker import Limits
 from kgdst.settings import Settings
 from kgdst.ui import quotas, shell
 from kgdst.ui.access import is_shared, visitor
@@ -151,7 +151,7 @@ def _dispatch(runs: Runs, limits: Limits | None, environment: Mapping[str, str])
 
 
 def _work(runs: Runs, run: Run, limits: Limits | None, environment: Mapping[str, str]) -> None:
-    command = [sys.executable, "-P", "-m", "kgdst.evaluation.worker", run.id]
+    command = [sys.executable, "-P", "-m", "kgdst.jobs.worker", run.id]
     try:
         subprocess.run(
             [*command, msgspec.json.encode(limits).decode()], stdin=subprocess.DEVNULL, env=environment

@@ -44,8 +44,8 @@ def serve(host: str, port: int, open_browser: bool) -> None:
 def _warm_up() -> None:
     """Load the tokenizer and the base graph while the browser is still loading the page."""
     from kgdst.corpora.ontology import default_ontology
-    from kgdst.knowledge.base_graph import base_graph
-    from kgdst.knowledge.text import tokenize
+    from kgdst.linking.base_graph import base_graph
+    from kgdst.linking.text import tokenize
 
     base_graph(default_ontology(), True)
     tokenize("")

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kgdst.knowledge.dialog_graph import Scores
-from kgdst.knowledge.graph import Edge, Node, Origin
+from kgdst.graph.graph import Edge, Node, Origin
+from kgdst.linking.dialog_graph import NodeScores
 from kgdst.trackers.base import Belief
 
 Shape = Literal["box", "dot", "diamond", "triangle"]
@@ -100,7 +100,7 @@ def origin_text(node: Node) -> str:
 
 
 def dialog_picture(
-    scores: Scores, beliefs: Sequence[Belief] = (), lit: Belief | None = None, limit: int = DEFAULT_LIMIT
+    scores: NodeScores, beliefs: Sequence[Belief] = (), lit: Belief | None = None, limit: int = DEFAULT_LIMIT
 ) -> Picture:
     """The newest words, the paths to the frame's values, and then whatever scores highest next to those."""
     graph, f = scores.graph, scores.f
@@ -138,7 +138,7 @@ def _path(belief: Belief | None, index: dict[str, int]) -> list[int]:
     ]
 
 
-def _choose(scores: Scores, paths: Sequence[Sequence[int]], limit: int) -> list[int]:
+def _choose(scores: NodeScores, paths: Sequence[Sequence[int]], limit: int) -> list[int]:
     matrix, f, words = scores.adjacency, scores.f, scores.graph.words()
     degree = np.diff(matrix.indptr)
     shown: dict[int, None] = dict.fromkeys(paths[0])
@@ -168,7 +168,7 @@ def _choose(scores: Scores, paths: Sequence[Sequence[int]], limit: int) -> list[
     return list(shown)
 
 
-def _links(scores: Scores, shown: Collection[int], paths: Sequence[Sequence[int]]) -> list[Link]:
+def _links(scores: NodeScores, shown: Collection[int], paths: Sequence[Sequence[int]]) -> list[Link]:
     """One line for each pair of nodes, named after its main edge. Of those closing a loop, the busiest."""
     graph, ends = scores.graph, scores.graph.ends()
     visible = np.zeros(len(graph), dtype=bool)

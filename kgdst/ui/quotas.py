@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from kgdst.errors import KgdstError
-from kgdst.evaluation.runs import folder_size
+from kgdst.jobs.runs import folder_size
 
 UPLOAD_MB = 10
 UNPACKED_MB = 50

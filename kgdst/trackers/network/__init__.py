@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kgdst.dialog import Corpus, Ontology, Report, frame_pairs, silent
+from kgdst.dialog import Corpus, Report, frame_pairs, silent
 from kgdst.errors import InputError
-from kgdst.knowledge.source import Knowledge
+from kgdst.ontology import Ontology
 from kgdst.trackers.network.examples import Examples, gather_examples
 from kgdst.trackers.network.graph_features import GraphFeatures, training_graph
 from kgdst.trackers.network.inputs import make_inputs
@@ -22,6 +22,7 @@ from kgdst.trackers.network.outputs import Outputs
 from kgdst.trackers.network.terms import Features, plain_terms
 from kgdst.trackers.network.tracker import LAYERS, NetworkTracker
 from kgdst.trackers.network.word_features import WordFeatures, read_vectors, train_vectors
+from kgdst.wikidata.knowledge import Knowledge
 
 NAMES = ("paper", "bow", "bow-w2v")
 
@@ -83,7 +84,7 @@ def restore(
         if name == "paper"
         else WordFeatures.restore(config["features"], arrays)
     )
-    outputs, layers = Outputs(config["outputs"], ontology.several_values), [arrays[part] for part in LAYERS]
+    outputs, layers = Outputs(config["outputs"], bool(ontology.several)), [arrays[part] for part in LAYERS]
     listed = {topic: frame_pairs(slots) for topic, slots in ontology.topics.items()}
     if not all((slot, value) in listed[topic] for topic, slot, value in outputs.triples):
         raise ValueError("An output is not a value of the ontology.")

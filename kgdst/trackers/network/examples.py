@@ -9,16 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kgdst.dialog import Corpus, Dialog, Ontology, Progress, Report, Turn, silent
+from kgdst.dialog import Corpus, Dialog, Progress, Report, Turn, silent
 from kgdst.errors import InputError
-from kgdst.knowledge.graph import Graph
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.presets import find_preset
-from kgdst.knowledge.source import Knowledge
+from kgdst.graph.graph import Graph
+from kgdst.linking.linker import Linker
+from kgdst.linking.presets import find_preset
+from kgdst.ontology import Ontology
 from kgdst.trackers.network.options import Options
 from kgdst.trackers.network.outputs import Answers, Gold, Outputs
 from kgdst.trackers.network.terms import Term, channels, linked_terms, observe, plain_terms, versions
 from kgdst.trackers.splits import training_splits
+from kgdst.wikidata.knowledge import Knowledge
 
 MAX_MEMORIES = 50_000_000  # pairs of a scored turn and a turn that it remembers
 _TEXTS_AT_ONCE = 5000

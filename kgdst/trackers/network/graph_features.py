@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kgdst.fixed_graph import FixedGraph
-from kgdst.knowledge.graph import Graph
-from kgdst.knowledge.presets import Edits, find_preset
-from kgdst.propagation import Vector, propagate
+from kgdst.graph.fixed_graph import FixedGraph
+from kgdst.graph.graph import Graph
+from kgdst.graph.propagation import Vector, propagate
+from kgdst.linking.presets import Edits, find_preset
 from kgdst.trackers.network.options import Options
 from kgdst.trackers.network.terms import Matrix, Term
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from kgdst.errors import InputError
-from kgdst.knowledge.presets import Tuning, find_preset
+from kgdst.linking.presets import Tuning, find_preset
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kgdst.dialog import Label, Ontology
+from kgdst.dialog import Label
+from kgdst.ontology import Ontology
 from kgdst.trackers.network.terms import Matrix
 
 
@@ -42,7 +43,7 @@ class Outputs:
             for slot, values in slots.items()
             for value in values
         )
-        return cls((triple for triple in dict.fromkeys(listed) if triple in seen), ontology.several_values)
+        return cls((triple for triple in dict.fromkeys(listed) if triple in seen), bool(ontology.several))
 
     def topic_row(self, topic: str | None) -> int:
         return self.topics.get(topic or "", len(self.topics))

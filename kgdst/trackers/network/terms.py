@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kgdst.dialog import Ontology, Turn
-from kgdst.knowledge.linker import Patch, Reading
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.text import stem, tokenize
+from kgdst.dialog import Turn
+from kgdst.linking.linker import Patch, Reading
+from kgdst.linking.presets import Edits
+from kgdst.linking.text import stem, tokenize
+from kgdst.ontology import Ontology
 from kgdst.trackers.network.options import Options
 
 Matrix: TypeAlias = NDArray[np.float32]

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from kgdst.dialog import Ontology, Turn
-from kgdst.knowledge.presets import Edits
+from kgdst.dialog import Turn
+from kgdst.linking.presets import Edits
+from kgdst.ontology import Ontology
 from kgdst.trackers.base import Belief, Evidence
 from kgdst.trackers.network.options import Options
 from kgdst.trackers.network.outputs import Outputs
@@ -30,7 +31,7 @@ from kgdst.trackers.network.terms import (
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kgdst.knowledge.dialog_graph import DialogGraph
+    from kgdst.linking.dialog_graph import DialogGraph
 
 LAYERS = ("first", "first_bias", "second", "second_bias")
 _CACHED_TERMS = 20_000

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgdst.errors import InputError
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.text import stem
+from kgdst.linking.presets import Edits
+from kgdst.linking.text import stem
 from kgdst.trackers.network.terms import Matrix, Term
 
 KEPT_VECTORS = 50_000  # of a file's commonest words, besides those of the training dialogs

@@ -6,8 +6,9 @@ WOZ has hardly a "not Thai", for one. The wordings are model-written, and name n
 import random
 from collections.abc import Iterator, Mapping, Sequence
 
-from kgdst.dialog import DONTCARE, Label, Turn, make_frame
-from kgdst.knowledge.text import name_words
+from kgdst.dialog import Label, Turn, make_frame
+from kgdst.linking.text import name_words
+from kgdst.ontology import DONTCARE
 from kgdst.trackers.ranker.examples import Episode
 from kgdst.trackers.ranker.inventory import Inventory
 
@@ -73,7 +74,7 @@ def drills_for(
             [pair for pair in pairs if inventory.keys[pair] != inventory.keys[first]] or pairs
         )
         a, b = inventory.values[first], inventory.values[second]
-        script = chance.choice(_scripts(a, b, inventory.ontology.several_values, slot in inventory.dontcare))
+        script = chance.choice(_scripts(a, b, bool(inventory.ontology.several), slot in inventory.dontcare))
         words = {"a": a, "b": b, "slot": " ".join(name_words(about.name))}
         implied = 0 if ("offer", None) in script else _IMPLIED_SHARE  # a system names what it offers
         for place, pair in (("a", first), ("b", second)):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kgdst.dialog import Dialog, Label, Ontology, Progress, Report, Turn
-from kgdst.knowledge.linker import Linker
+from kgdst.dialog import Dialog, Label, Progress, Report, Turn
+from kgdst.linking.linker import Linker
+from kgdst.ontology import Ontology
 from kgdst.trackers.ranker.features import Describer
 from kgdst.trackers.ranker.hearing import Heard, hear, is_tracked, other_guesses
 from kgdst.trackers.ranker.inventory import Inventory
@@ -131,7 +132,7 @@ class Transcript:
                     if inventory.keys[old] == inventory.keys[new] not in said and slot_of[old] != slot_of[new]
                 )
         # A value among several is a candidate for its own slot, so that a correction can drop it.
-        own = [(slot, slot) for slot in range(len(inventory.slots)) if inventory.ontology.several_values]
+        own = [(slot, slot) for slot in range(len(inventory.slots)) if inventory.ontology.several]
         return sorted(slots for slots, count in counts.items() if count >= _FEWEST_CARRIES) + own
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from kgdst.dialog import Ontology, Turn
-from kgdst.knowledge.graph import WORD, Edge
-from kgdst.knowledge.linker import Linker, Reading
-from kgdst.knowledge.text import Token, tokenize
+from kgdst.dialog import Turn
+from kgdst.graph.graph import WORD, Edge
+from kgdst.linking.linker import Linker, Reading
+from kgdst.linking.text import Token, tokenize
+from kgdst.ontology import Ontology
 from kgdst.trackers.ranker.paths import Route, atlas
 from kgdst.trackers.ranker.quantities import quantities
 

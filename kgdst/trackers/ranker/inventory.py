@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgdst.dialog import DONTCARE, Frame, Ontology
-from kgdst.knowledge.text import name_key, name_words, stem
+from kgdst.dialog import Frame
+from kgdst.linking.text import name_key, name_words, stem
+from kgdst.ontology import DONTCARE, Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.ranker.quantities import quantity_of
 
@@ -50,7 +51,7 @@ class Inventory:
         self.keys = [value_key(value) for value in self.values]
         self.slot_of = np.repeat(np.arange(len(sizes)), sizes)
         self.starts = np.cumsum([0, *sizes[:-1]])
-        self.group_of = np.arange(len(self.values)) if ontology.several_values else self.slot_of
+        self.group_of = np.arange(len(self.values)) if ontology.several else self.slot_of
         """Pairs of one group exclude each other."""
         self.groups = int(self.group_of[-1]) + 1
 

@@ -69,7 +69,7 @@ class Memory:
         is_gold = np.zeros(self.belief.shape, bool)
         is_gold[lanes, pairs] = True
         empty = np.bincount(groups, minlength=size) == 0
-        held = self.belief if inventory.ontology.several_values else self.filled()
+        held = self.belief if inventory.ontology.several else self.filled()
         right_before = np.where(empty, 1 - held.ravel(), np.bincount(groups, self.belief[lanes, pairs], size))
         right = choice.actions * np.stack([is_gold[choice.lane, choice.pair], empty[choice.group]], axis=1)
         likelihood = choice.keep.ravel() * right_before + np.bincount(choice.group, right.sum(axis=1), size)
@@ -82,7 +82,7 @@ class Memory:
     def leaders(self) -> tuple[Ints, Ints]:
         """The (lane, pair) of each value that may be in the frame: any, or a slot's best if it beats none."""
         lane, pair = np.nonzero(self.belief > 0.05)
-        if self.inventory.ontology.several_values:
+        if self.inventory.ontology.several:
             return lane, pair
         slot, belief = self.inventory.slot_of[pair], self.belief[lane, pair]
         order = np.argsort(-belief, kind="stable")

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from kgdst.knowledge.base_graph import BaseGraph
-from kgdst.knowledge.graph import Edge, Graph
+from kgdst.graph.graph import Edge, Graph
+from kgdst.linking.base_graph import BaseGraph
 from kgdst.trackers.ranker.inventory import value_key
 
 SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "misspelling of"})

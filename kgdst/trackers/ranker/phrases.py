@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from kgdst.knowledge.text import Token
+from kgdst.linking.text import Token
 
 Phrasebook: TypeAlias = Mapping[str, Sequence[int]]
 """A phrase -> the pairs that it may stand for."""

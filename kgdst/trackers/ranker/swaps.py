@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from kgdst.dialog import MAX_TURN_LENGTH, Ontology
-from kgdst.knowledge.graph import WORD, Edge
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.wikidata import QID
+from kgdst.dialog import MAX_TURN_LENGTH
+from kgdst.graph.graph import WORD, Edge
+from kgdst.linking.linker import Linker
+from kgdst.ontology import Ontology
 from kgdst.trackers.ranker.examples import Episode, Transcript
 from kgdst.trackers.ranker.hearing import is_tracked
 from kgdst.trackers.ranker.paths import atlas
 from kgdst.trackers.ranker.wording import SlotNames
+from kgdst.wikidata.queries import QID
 
 _IMPLIES = 0.2  # the weakest path from a neighbour
 _CLEAR_LEAD = 1.2  # over the next value that it reaches

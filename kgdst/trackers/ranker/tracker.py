@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kgdst.dialog import Ontology, Turn
+from kgdst.dialog import Turn
 from kgdst.errors import InputError
-from kgdst.knowledge.dialog_graph import DialogGraph
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.ontology import Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.base import Belief, Evidence, Hop
 from kgdst.trackers.ranker.calibration import calibrate

@@ -9,9 +9,8 @@ import numpy as np
 
 from kgdst.dialog import Corpus, Progress, Report, silent
 from kgdst.errors import InputError
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.source import Knowledge
+from kgdst.linking.linker import Linker
+from kgdst.linking.presets import Edits
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
 from kgdst.trackers.ranker.drills import drills_for, requests_for
 from kgdst.trackers.ranker.examples import Episode, Examples, Transcript, Vocabulary, episodes_of
@@ -23,6 +22,7 @@ from kgdst.trackers.ranker.swaps import by_wikidata, neighbours, swapped
 from kgdst.trackers.ranker.tracker import Ranker
 from kgdst.trackers.ranker.wording import slot_names
 from kgdst.trackers.splits import training_splits
+from kgdst.wikidata.knowledge import Knowledge
 
 _FEWEST_USES = 2  # of a feature that gets a vector
 _MEMBERS = 3
@@ -109,7 +109,7 @@ def fit(course: Course, epochs: int | None, seed: int, report: Report) -> Ranker
         )
     scaling = fit_scaling(outcome.belief, outcome.right)
     # In a slot of one value the leader has already beaten "none", and a higher bar only loses it.
-    several = layout.inventory.ontology.several_values
+    several = bool(layout.inventory.ontology.several)
     threshold = _threshold(outcome, scaling) if several else _THRESHOLDS[0]
     return Ranker(layout, course.phrases, list(course.vocabulary), members, scaling, threshold)
 

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 from typing import TypeAlias
 
-from kgdst.knowledge.base_graph import BaseGraph, starter_graph
-from kgdst.knowledge.text import name_words, stem
+from kgdst.linking.base_graph import BaseGraph, starter_graph
+from kgdst.linking.text import name_words, stem
 from kgdst.trackers import cues
 from kgdst.trackers.ranker.hearing import Heard, Hit
 from kgdst.trackers.ranker.inventory import Inventory

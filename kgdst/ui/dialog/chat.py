@@ -6,8 +6,9 @@ from dataclasses import replace
 import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology
-from kgdst.dialog import ONLY_TOPIC, Ontology, Speaker, Turn
+from kgdst.dialog import Speaker, Turn
 from kgdst.errors import InputError
+from kgdst.ontology import ONLY_TOPIC, Ontology
 from kgdst.ui import shell
 from kgdst.ui.components import panel
 from kgdst.ui.dialog import toolbar

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from kgdst.dialog import ONLY_TOPIC
+from kgdst.ontology import ONLY_TOPIC
 from kgdst.settings import Settings
 from kgdst.trackers.base import Belief
 from kgdst.ui import shell

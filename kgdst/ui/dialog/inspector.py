@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from kgdst.knowledge.dialog_graph import Scores
-from kgdst.knowledge.graph import WORD, Node
+from kgdst.graph.graph import WORD, Node
+from kgdst.linking.dialog_graph import NodeScores
 from kgdst.ui.components import panel
 from kgdst.ui.dialog.replay import Replay
 from kgdst.ui.dialog.workspace import Workspace
@@ -16,7 +16,7 @@ _MOST_FEEDERS = 4
 _MOST_EDGES = 60
 
 
-def inspector(work: Workspace, replay: Replay, scores: Scores, node: Node, height: int) -> None:
+def inspector(work: Workspace, replay: Replay, scores: NodeScores, node: Node, height: int) -> None:
     number = scores.graph.index[node.id]
     f = scores.f[number]
     fed = ", ".join(
@@ -66,7 +66,7 @@ def _choose_sense(work: Workspace, replay: Replay, node: Node) -> None:
     )
 
 
-def _cut_edge(work: Workspace, scores: Scores, node: Node) -> None:
+def _cut_edge(work: Workspace, scores: NodeScores, node: Node) -> None:
     graph, options = scores.graph, dict[str, str]()
     for edge in graph.edges:
         if node.id in (edge.source, edge.target):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kgdst.dialog import Dialog, Frame, Label, Turn, frame_pairs, make_frame
-from kgdst.knowledge.dialog_graph import DialogGraph, Scores
-from kgdst.knowledge.linker import Reading
-from kgdst.knowledge.presets import Edits, Tuning
-from kgdst.knowledge.source import Knowledge
+from kgdst.linking.dialog_graph import DialogGraph, NodeScores
+from kgdst.linking.linker import Reading
+from kgdst.linking.presets import Edits, Tuning
 from kgdst.settings import Settings
 from kgdst.trackers.base import State, Tracker
 from kgdst.trackers.conversation import Conversation
+from kgdst.wikidata.knowledge import Knowledge
 
 
 class Setup(NamedTuple):
@@ -53,7 +53,7 @@ class Replay:
         """The first turn of the sub-dialog that a turn is in."""
         return next(i for i in range(index, -1, -1) if self.states[i].begins)
 
-    def scores(self, index: int) -> Scores:
+    def scores(self, index: int) -> NodeScores:
         if index == len(self.turns) - 1:
             return self.conversation.graph.scores
         readings = self.readings[self.start_of(index) : index + 1]
@@ -67,7 +67,7 @@ class Replay:
 
     def corrected_frames(self, corrections: Mapping[int, Frame]) -> Iterator[Frame]:
         """A correction holds for later turns too, which make their own changes on top of it."""
-        several, pairs = self.setup.tracker.ontology.several_values, set[tuple[str, str]]()
+        several, pairs = self.setup.tracker.ontology.several, set[tuple[str, str]]()
         for index, state in enumerate(self.states):
             added, removed = self.changes(index)
             replaced = set() if several else {slot for slot, _ in added}

@@ -11,7 +11,7 @@ import msgspec
 from kgdst.dialog import Frame, Turn
 from kgdst.errors import InputError
 from kgdst.files import parse_json
-from kgdst.knowledge.presets import Edits, Tuning
+from kgdst.linking.presets import Edits, Tuning
 from kgdst.settings import DATA
 
 FORMAT_VERSION = 1

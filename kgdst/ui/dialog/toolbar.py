@@ -8,9 +8,9 @@ from pathlib import Path
 import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology
-from kgdst.dialog import Ontology
 from kgdst.errors import KgdstError
-from kgdst.knowledge.presets import Tuning
+from kgdst.linking.presets import Tuning
+from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import UNTRAINED, build_tracker
 from kgdst.trackers.base import Tracker

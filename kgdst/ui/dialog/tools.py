@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology, parse_ontology
-from kgdst.dialog import DONTCARE
 from kgdst.errors import KgdstError
 from kgdst.files import parse_json, replacing
-from kgdst.knowledge.dialog_graph import Scores
-from kgdst.knowledge.presets import Edits
+from kgdst.linking.dialog_graph import NodeScores
+from kgdst.linking.presets import Edits
+from kgdst.ontology import DONTCARE
 from kgdst.settings import Settings
 from kgdst.ui import export, shell
 from kgdst.ui.access import is_shared
@@ -29,8 +29,8 @@ def node_limit() -> int:
     return int(st.session_state.get("nodes", DEFAULT_LIMIT))
 
 
-def tools(work: Workspace, replay: Replay, scores: Scores | None, picture: Picture) -> None:
-    def with_a_turn(show: Callable[[Scores], None]) -> Callable[[], object]:
+def tools(work: Workspace, replay: Replay, scores: NodeScores | None, picture: Picture) -> None:
+    def with_a_turn(show: Callable[[NodeScores], None]) -> Callable[[], object]:
         return lambda: show(scores) if scores else st.caption("Type a turn first.")
 
     views = {
@@ -46,7 +46,7 @@ def tools(work: Workspace, replay: Replay, scores: Scores | None, picture: Pictu
                 show()
 
 
-def _scores(work: Workspace, scores: Scores, picture: Picture) -> None:
+def _scores(work: Workspace, scores: NodeScores, picture: Picture) -> None:
     """The top scores, and below them whatever else is drawn."""
     graph, drawn = scores.graph, {dot.id for dot in picture.dots}
     numbers = {graph.index[node.id] for node, _, f in scores.ranking(_TOP) if f > 0} | {
@@ -92,14 +92,14 @@ def _correct(work: Workspace, replay: Replay) -> None:
     )
 
     def correct(slot: str, key: str) -> None:
-        values = st.session_state[key] if ontology.several_values else st.session_state[key][-1:]
+        values = st.session_state[key] if ontology.several else st.session_state[key][-1:]
         work.corrections[index] = {name: tuple(v) for name, v in {**frame, slot: values}.items() if v}
 
     with st.container(horizontal=True):
         for slot, values in slots.items():
             held = frame.get(slot, ())
             key = f"correct {index} {slot} {held}"
-            options = dict.fromkeys([*held, *values, *([] if ontology.several_values else [DONTCARE])])
+            options = dict.fromkeys([*held, *values, *([] if ontology.several else [DONTCARE])])
             st.multiselect(
                 shell.literal(slot), options, held, key=key, on_change=correct, args=(slot, key), width=310
             )
@@ -109,7 +109,7 @@ def _correct(work: Workspace, replay: Replay) -> None:
     st.download_button("Export as a training table", table, f"{name}.csv", "text/csv", on_click="ignore")
 
 
-def _save(work: Workspace, replay: Replay, scores: Scores | None, picture: Picture) -> None:
+def _save(work: Workspace, replay: Replay, scores: NodeScores | None, picture: Picture) -> None:
     st.caption("The address bar already holds the settings and the example, but never what you type.")
     with st.container(horizontal=True):
         file = saved.encode_file(arrival.snapshot(work, replay, whole=True))

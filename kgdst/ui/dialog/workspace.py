@@ -7,9 +7,10 @@ from pathlib import Path
 import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology
-from kgdst.dialog import Frame, Ontology, Turn
+from kgdst.dialog import Frame, Turn
 from kgdst.errors import InputError
-from kgdst.knowledge.presets import Edits
+from kgdst.linking.presets import Edits
+from kgdst.ontology import Ontology
 from kgdst.ui.dialog.replay import Replay, Setup
 from kgdst.ui.dialog.saved import MAX_TURNS, examples
 

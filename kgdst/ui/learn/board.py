@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kgdst.knowledge.edge_list import parse_edge_list
-from kgdst.knowledge.graph import Edge, Graph
-from kgdst.propagation import Vector
+from kgdst.graph.edge_list import parse_edge_list
+from kgdst.graph.graph import Edge, Graph
+from kgdst.graph.propagation import Vector
 from kgdst.ui.learn.material import figure_one
 from kgdst.ui.picture import Dot, Link, Picture
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from kgdst.dialog import Frame
 from kgdst.evaluation.metrics import Metrics, score
-from kgdst.knowledge.presets import Edits
+from kgdst.linking.presets import Edits
 from kgdst.trackers.conversation import track_dialog
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import streamlit as st
 
-from kgdst.knowledge.graph import WORD, Edge, Graph, Node
-from kgdst.knowledge.linker import OTHER_PROPERTY
-from kgdst.knowledge.presets import Edits
-from kgdst.propagation import Vector, propagate
+from kgdst.graph.graph import WORD, Edge, Graph, Node
+from kgdst.graph.propagation import Vector, propagate
+from kgdst.linking.linker import OTHER_PROPERTY
+from kgdst.linking.presets import Edits
 from kgdst.ui import shell
 from kgdst.ui.learn import evidence, lesson, views
 from kgdst.ui.learn.material import Offline, hear

@@ -10,13 +10,13 @@ from typing import Any
 from kgdst.api import open_tracker
 from kgdst.corpora import load_corpus
 from kgdst.dialog import Dialog, Report, Turn, silent
-from kgdst.knowledge.edge_list import parse_edge_list
-from kgdst.knowledge.graph import Graph
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.source import Knowledge, Lookup
-from kgdst.knowledge.wikidata import SENSES, STATEMENTS, Item, Question, Sense, Statement
+from kgdst.graph.edge_list import parse_edge_list
+from kgdst.graph.graph import Graph
+from kgdst.linking.presets import Edits
 from kgdst.settings import DATA, Settings
 from kgdst.trackers.conversation import Conversation
+from kgdst.wikidata.knowledge import Knowledge, Lookup
+from kgdst.wikidata.queries import SENSES, STATEMENTS, Item, Question, Sense, Statement
 
 EXAMPLE = "example:"  # the prefix of a model-written item's id
 EXAMPLE_NOTICE = (

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from kgdst.knowledge.dialog_graph import Scores
-from kgdst.knowledge.edge_list import LabelFinder
-from kgdst.knowledge.presets import Tuning
+from kgdst.linking.dialog_graph import NodeScores
+from kgdst.linking.labels import LabelFinder
+from kgdst.linking.presets import Tuning
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views
 from kgdst.ui.learn.material import figure_one
@@ -68,10 +68,10 @@ def show() -> None:
                 views.table("heat", heads, list(zip(labels, *columns, strict=True)))
 
 
-def after_each(turns: Sequence[str], discount: float) -> list[Scores]:
+def after_each(turns: Sequence[str], discount: float) -> list[NodeScores]:
     graph, tuning = figure_one(), Tuning(SMOOTHING, discount)
     observed = list(map(LabelFinder(graph.nodes).said, turns))
-    return [Scores(graph, graph.adjacency(), observed[:end], tuning) for end in range(1, len(turns) + 1)]
+    return [NodeScores(graph, graph.adjacency(), observed[:end], tuning) for end in range(1, len(turns) + 1)]
 
 
 def answer() -> lesson.Answer:

@@ -1,13 +1,13 @@
 """One word's senses, as a table and as a picture. Steps 2 and 6 both show them."""
 
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.graph import Node
-from kgdst.knowledge.linker import Mention
-from kgdst.knowledge.wikidata import Item
+from kgdst.graph.graph import Node
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.linker import Mention
 from kgdst.ui import shell
 from kgdst.ui.learn import views
 from kgdst.ui.learn.material import EXAMPLE, EXAMPLE_NOTICE
 from kgdst.ui.picture import Dot, Link, Picture, Shape, origin_text
+from kgdst.wikidata.queries import Item
 
 _MOST_SENSES = 4
 _MOST_NEIGHBOURS = 4

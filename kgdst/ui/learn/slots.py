@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import streamlit as st
 
+from kgdst.graph.propagation import Vector
 from kgdst.induction.walk import ALPHA, Walk, one_layer, two_layers
-from kgdst.propagation import Vector
 from kgdst.ui.learn import lesson, views
 from kgdst.ui.picture import Dot, Link, Picture
 

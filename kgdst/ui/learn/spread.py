@@ -7,8 +7,8 @@ from scipy import sparse
 
 from kgdst.errors import InputError
 from kgdst.files import decode
-from kgdst.iteration import iterate, objective
-from kgdst.propagation import laplacian, propagate
+from kgdst.graph.iteration import iterate, objective
+from kgdst.graph.propagation import laplacian, propagate
 from kgdst.ui import shell
 from kgdst.ui.components import text_table
 from kgdst.ui.graph_view import graph_view

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from kgdst.knowledge.presets import Edits
-from kgdst.knowledge.text import name_words, stem
+from kgdst.linking.presets import Edits
+from kgdst.linking.text import name_words, stem
 from kgdst.trackers.conversation import Conversation
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views

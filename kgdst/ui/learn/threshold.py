@@ -8,9 +8,9 @@ import streamlit as st
 
 from kgdst.dialog import Dialog, Frame, Label, Turn, frame_pairs, make_frame
 from kgdst.evaluation.metrics import Metrics, score
-from kgdst.knowledge.dialog_graph import DialogGraph
-from kgdst.knowledge.linker import Linker
-from kgdst.knowledge.presets import Tuning
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.linker import Linker
+from kgdst.linking.presets import Tuning
 from kgdst.trackers.votes import closeness
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views

@@ -4,14 +4,14 @@ import html
 
 import streamlit as st
 
-from kgdst.knowledge.linker import Mention, Reading
-from kgdst.knowledge.mentions import Phrases
-from kgdst.knowledge.presets import PRESETS
-from kgdst.knowledge.wikidata import senses_query
+from kgdst.linking.linker import Mention, Reading
+from kgdst.linking.mentions import Phrases
+from kgdst.linking.presets import PRESETS
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views
 from kgdst.ui.learn.material import Offline, hear
 from kgdst.ui.learn.senses import sense_picture, sense_table
+from kgdst.wikidata.queries import senses_query
 
 TURNS = {
     "a jaguar": "Uh, can we see a jaguar at the Night Safari?",

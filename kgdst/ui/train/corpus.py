@@ -9,7 +9,7 @@ import streamlit as st
 from kgdst.corpora import corpus_statistics
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.evaluation.coverage import STEPS
-from kgdst.evaluation.results import Results
+from kgdst.jobs.results import Results
 from kgdst.ui.train import charts
 
 Statistics = Mapping[str, Any]

@@ -7,7 +7,7 @@ import streamlit as st
 from kgdst.corpora.state_text import format_state
 from kgdst.dialog import Frame
 from kgdst.evaluation.mistakes import Case, list_cases
-from kgdst.evaluation.results import Results
+from kgdst.jobs.results import Results
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.ui.train.scores import choose_schedule
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from kgdst.corpora.choice import CorpusChoice
-from kgdst.evaluation.results import WORK, Experiment
+from kgdst.jobs.results import WORK, Experiment
 from kgdst.settings import Settings
 from kgdst.trackers.network.options import RECIPES
 from kgdst.ui import jobs, quotas, shell

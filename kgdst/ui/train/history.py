@@ -7,8 +7,8 @@ from functools import partial
 import streamlit as st
 
 from kgdst.evaluation.dstc4_files import format_track, official_csv
-from kgdst.evaluation.results import Experiment, Results, grid_csv, scores_csv
-from kgdst.evaluation.runs import Run
+from kgdst.jobs.results import Experiment, Results, grid_csv, scores_csv
+from kgdst.jobs.runs import Run
 from kgdst.ui import jobs
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.ui.train.scores import choose_schedule, show_intervals, with_intervals

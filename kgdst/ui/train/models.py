@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from kgdst.evaluation.runs import Runs
+from kgdst.jobs.runs import Runs
 from kgdst.settings import Settings
 from kgdst.ui.access import visitor
 

@@ -12,7 +12,7 @@ from kgdst.evaluation import published
 from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import METRICS, Scores
 from kgdst.evaluation.mistakes import clearest_gain
-from kgdst.evaluation.results import SCHEDULES, Results, on_schedule
+from kgdst.jobs.results import SCHEDULES, Results, on_schedule
 from kgdst.ui import shell
 from kgdst.ui.train import charts, form
 from kgdst.ui.train.errors import cases_of, describe

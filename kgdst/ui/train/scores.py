@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from kgdst.evaluation.metrics import ALL, METRICS
-from kgdst.evaluation.results import SCHEDULES, Outcome, Results, on_schedule
+from kgdst.jobs.results import SCHEDULES, Outcome, Results, on_schedule
 from kgdst.trackers.network import NAMES
 from kgdst.ui.jobs import duration
 from kgdst.ui.train import charts

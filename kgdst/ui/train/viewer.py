@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from kgdst.evaluation.results import Results
-from kgdst.evaluation.runs import Run
+from kgdst.jobs.results import Results
+from kgdst.jobs.runs import Run
 from kgdst.ui import jobs, shell
 from kgdst.ui.train import corpus, errors, history, paper, scores
 from kgdst.ui.train.form import CHOSEN_RUN, start

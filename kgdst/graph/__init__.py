@@ -1,0 +1,1 @@
+"""Nodes and edges, and label propagation on them."""

@@ -1,0 +1,1 @@
+"""Long work: the queue, the worker, the store of runs, and what a run does."""

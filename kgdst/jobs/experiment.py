@@ -1,0 +1,142 @@
+"""The paper's whole experiment on one corpus, as a worker does it. Each result is stored at once."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from kgdst.corpora import corpus_statistics
+from kgdst.corpora.ontology import ontology_document
+from kgdst.dialog import Corpus, Progress
+from kgdst.errors import InputError
+from kgdst.evaluation.coverage import graph_coverage
+from kgdst.evaluation.evaluate import evaluate
+from kgdst.evaluation.grid import Grid, Point, run_grid, threshold_scores
+from kgdst.evaluation.metrics import is_labelled
+from kgdst.jobs.results import Experiment, Outcome, Setting
+from kgdst.jobs.worker import Job
+from kgdst.settings import Settings
+from kgdst.trackers import TRAINABLE, build_tracker, train_tracker
+from kgdst.trackers.base import Tracker
+from kgdst.trackers.model_file import SUFFIX, save_model
+from kgdst.trackers.network.tracker import NetworkTracker
+from kgdst.trackers.splits import training_splits
+from kgdst.wikidata.knowledge import Knowledge
+
+
+def conduct(job: Job) -> None:
+    experiment = job.run.asked(Experiment)
+    job.begin("Graph coverage")
+    bench = _Bench(job, experiment)
+    job.save("coverage", graph_coverage(bench.corpus, bench.knowledge, job.report))
+    if experiment.trackers:
+        bench.save_dialogs()
+    for number, name in enumerate(experiment.trackers, 1):
+        step = f"{name} ({number} of {len(experiment.trackers)})"
+        options = dict(experiment.options.get(name, {}))
+        if name == "paper" and experiment.grid:
+            job.begin(f"The grid for {step}")
+            best = bench.search(options)
+            options |= {"smoothing": best.smoothing, "discount": best.discount, "threshold": best.threshold}
+        job.begin(step)
+        if name in TRAINABLE:
+            bench.score(*bench.train(name, options))
+        else:
+            bench.score(build_tracker(name, bench.corpus.ontology), None)
+
+
+class _Bench:
+    def __init__(self, job: Job, experiment: Experiment) -> None:
+        self.job, self.seed = job, experiment.seed
+        self.corpus = experiment.corpus.load()
+        settings = Settings.from_env()
+        self.knowledge = Knowledge(
+            replace(settings, offline=settings.offline or experiment.offline), strict=True
+        )
+        test = self.corpus.splits.get("test", ())
+        self.split = "test" if test and all(map(is_labelled, test)) else "dev"
+        self.tracked = list(dict.fromkeys([self.split, "test"] if test else [self.split]))
+        source = _describe(self.knowledge.settings)
+        job.save("setting", Setting(corpus_statistics(self.corpus), self.split, source))
+
+    @cached_property
+    def lessons(self) -> Corpus:
+        """What training may see. It never makes its choices on the split that is reported."""
+        if self.split == "test":
+            return self.corpus
+        return replace(self.corpus, splits={"train": self.corpus.split("train")})  # part of it becomes dev
+
+    def save_dialogs(self) -> None:
+        """Kept with the run, so that its errors can be read after the corpus has moved or changed."""
+        dialogs = self.corpus.splits.get(self.split, ())
+        if not dialogs or not all(map(is_labelled, dialogs)):
+            raise InputError(
+                f"{self.corpus.name} has no labelled test or dev split to score on. "
+                "Add dialogs, or move some labelled ones to test."
+            )
+        self.job.save("ontology", ontology_document(self.corpus.ontology))
+        for split in self.tracked:
+            self.job.save("dialogs", self.corpus.split(split), split)
+
+    def search(self, options: Mapping[str, Any]) -> Point:
+        grid = run_grid(self.lessons, self.knowledge, seed=self.seed, report=self.job.report, **options)
+        self.job.save("grid", grid, "paper")
+        dev = replace(self.corpus, splits={"dev": training_splits(self.lessons).dev})
+        baseline = evaluate(build_tracker("fuzzy", dev.ontology), dev, "dev", self.knowledge)
+        if baseline.labelled:
+            self.job.save("baseline", baseline.scores)
+        return grid.best
+
+    def train(self, name: str, options: Mapping[str, Any]) -> tuple[Tracker, float]:
+        curve: list[dict[str, float]] = []
+        saved = started = time.perf_counter()
+
+        def report(progress: Progress) -> None:
+            nonlocal saved
+            self.job.report(progress)
+            if progress.stage == "Training" and progress.figures:
+                curve.append({"epoch": progress.done} | {k: float(v) for k, v in progress.figures.items()})
+                if time.perf_counter() - saved > 0.5:
+                    self.job.save("curve", curve, name)
+                    saved = time.perf_counter()
+
+        tracker = train_tracker(name, self.lessons, self.knowledge, seed=self.seed, report=report, **options)
+        seconds = time.perf_counter() - started
+        self.job.save("curve", curve, name)
+        corpus = re.sub(r"[^\w.-]+", "_", self.corpus.name)[:50]
+        save_model(tracker, self.job.folder / f"{name}.{corpus}{SUFFIX}")
+        if name == "bow" and isinstance(tracker, NetworkTracker):
+            points = (
+                Point(None, tracker.options.discount, *row) for row in threshold_scores(tracker).items()
+            )
+            self.job.save("grid", Grid(tuple(points)), name)
+        return tracker, seconds
+
+    def score(self, tracker: Tracker, training_seconds: float | None) -> None:
+        evaluations = {
+            split: evaluate(tracker, self.corpus, split, self.knowledge, report=self.job.report)
+            for split in self.tracked
+        }
+        for split, evaluation in evaluations.items():
+            self.job.save(f"track {split}", evaluation.track, tracker.name)
+        scored = evaluations[self.split]
+        slots = [(topic, slot, scores) for (topic, slot), scores in scored.breakdown().items()]
+        outcome = Outcome(
+            scored.scores,
+            scored.intervals(),
+            slots,
+            tracker.threshold,
+            training_seconds,
+            len(scored.unresolved),
+        )
+        self.job.save("outcome", outcome, tracker.name)
+
+
+def _describe(settings: Settings) -> str:
+    if settings.offline:
+        return "the cache alone, offline"
+    # The host alone: the rest of a URL may hold a password.
+    return f"the endpoint at {urlsplit(settings.endpoint).hostname}" if settings.endpoint else "Wikidata"

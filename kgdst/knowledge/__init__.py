@@ -1,1 +1,0 @@
-"""Text to mentions to items to a subgraph."""

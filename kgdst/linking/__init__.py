@@ -1,0 +1,1 @@
+"""From text to mentions, their senses, and the piece of graph that each brings."""

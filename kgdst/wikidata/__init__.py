@@ -1,0 +1,1 @@
+"""Asking Wikidata: the queries, the client and the cache."""
