@@ -14,13 +14,17 @@ class Handoff(NamedTuple):
     turns: Sequence[Turn]
     ontology: Ontology | None
     model: Path | None
+    tracker: str
 
 
 def open_on_dialog_page(
-    turns: Sequence[Turn] = (), ontology: Ontology | None = None, model: Path | None = None
+    turns: Sequence[Turn] = (),
+    ontology: Ontology | None = None,
+    model: Path | None = None,
+    tracker: str = "zero-shot",
 ) -> None:
-    """With a model, it tracks; else `zero-shot` does, on the ontology. Not for use in a callback."""
-    st.session_state["handoff"] = Handoff(turns, ontology, model)
+    """With a model, it tracks; else the untrained `tracker` does, on the ontology. Not for a callback."""
+    st.session_state["handoff"] = Handoff(turns, ontology, model, tracker)
     st.switch_page("pages/dialog.py")
 
 

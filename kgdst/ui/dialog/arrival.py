@@ -38,6 +38,8 @@ def open_workspace() -> Workspace:
             toolbar.choose_tracker(
                 next(name for name, path in toolbar.models(work).items() if path == handoff.model)
             )
+        else:
+            toolbar.choose_tracker(handoff.tracker)
     assert isinstance(work, Workspace)
     return work
 
