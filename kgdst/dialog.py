@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from kgdst.errors import InputError
-from kgdst.ontology import Ontology
+from kgdst.ontology import ONLY_TOPIC, Ontology, value_key
 
 Frame: TypeAlias = Mapping[str, tuple[str, ...]]
 """The dialog state: each filled slot with its values."""
@@ -56,6 +56,11 @@ class Label:
     frame: Frame
     alternatives: bool = False  # a slot lists spellings of one value, and any of them is right
 
+    @property
+    def size(self) -> int:
+        """How many (slot, value) pairs a right frame has."""
+        return len(frame_keys(self.against({})))
+
     def against(self, predicted: Frame) -> Frame:
         """The gold frame, in the prediction's spelling wherever that is an accepted one.
 
@@ -94,6 +99,57 @@ class Corpus:
         return self.splits[name]
 
 
+class SubDialog(NamedTuple):
+    """A run of turns that share a topic and a frame."""
+
+    topic: str | None  # None if no turn of it names one
+    positions: range  # of its turns in the dialog
+
+
+class ScoredTurn(NamedTuple):
+    position: int  # in the dialog
+    topic: str
+    label: Label
+    last: bool  # of its sub-dialog, so it counts on schedule 2 as well
+
+
+def begins_sub_dialog(turn: Turn, topic: str | None) -> bool:
+    """Whether a turn ends the sub-dialog on `topic`, because it is so marked or is on another topic.
+
+    A missing topic is no change: the turn keeps the sub-dialog's, or the sub-dialog takes the turn's.
+
+    >>> [begins_sub_dialog(Turn("", topic=topic), "FOOD") for topic in ("FOOD", None, "SHOPPING")]
+    [False, False, True]
+    """
+    return turn.begins or (topic is not None and turn.topic not in (None, topic))
+
+
+def sub_dialogs(turns: Iterable[Turn], ontology: Ontology | None = None) -> list[SubDialog]:
+    """Cut a dialog into sub-dialogs. If the ontology has only one topic, a turn need not name it."""
+    only = ontology.only_topic if ontology else None
+    found: list[SubDialog] = []
+    for position, turn in enumerate(turns):
+        topic, start = turn.topic or only, position
+        if found and not begins_sub_dialog(turn, found[-1].topic):
+            current = found.pop()
+            topic, start = current.topic or topic, current.positions.start
+        found.append(SubDialog(topic, range(start, position + 1)))
+    return found
+
+
+def scored_turns(dialog: Dialog) -> list[ScoredTurn]:
+    """The turns that have a label."""
+    topics = [part.topic or ONLY_TOPIC for part in sub_dialogs(dialog.turns) for _ in part.positions]
+    found, last = [], True
+    for position in reversed(range(len(dialog.turns))):
+        if label := dialog.labels[position]:
+            found.append(ScoredTurn(position, topics[position], label, last))
+            last = False
+        # The official scorer ends a sub-dialog only at a mark, even if unscored talk has interrupted it.
+        last |= dialog.turns[position].begins
+    return found[::-1]
+
+
 def make_frame(pairs: Iterable[tuple[str, str]]) -> Frame:
     """Gather (slot, value) pairs, keeping their order and dropping repeats."""
     slots: dict[str, dict[str, None]] = {}
@@ -104,6 +160,11 @@ def make_frame(pairs: Iterable[tuple[str, str]]) -> Frame:
 
 def frame_pairs(frame: Frame) -> set[tuple[str, str]]:
     return {(slot, value) for slot, values in frame.items() for value in values}
+
+
+def frame_keys(frame: Frame) -> set[tuple[str, str]]:
+    """The pairs as they are compared, with no regard to how a value is spelled."""
+    return {(slot, value_key(value)) for slot, values in frame.items() for value in values}
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,11 @@ class Ontology:
         """Every topic's slots, each once."""
         return tuple(dict.fromkeys(slot for slots in self.topics.values() for slot in slots))
 
+    @property
+    def only_topic(self) -> str | None:
+        """The topic of every turn, if there is no other."""
+        return next(iter(self.topics)) if len(self.topics) == 1 else None
+
 
 @lru_cache(maxsize=200_000)
 def value_key(value: str) -> str:

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from kgdst.corpora.dstc4 import FramedSession
 from kgdst.corpora.source import parse_as, read_limited
-from kgdst.dialog import Dialog, Frame
+from kgdst.dialog import Dialog, Frame, scored_turns
 from kgdst.errors import InputError
-from kgdst.evaluation.metrics import ALL, Predictions, scored_turns
+from kgdst.evaluation.metrics import ALL, Predictions, require_labels
 from kgdst.files import replacing, spreadsheet_text
 from kgdst.ontology import Ontology
 
@@ -90,6 +90,7 @@ def parse_track(data: bytes, name: str, dialogs: Sequence[Dialog]) -> Track:
 
 def official_csv(dialogs: Sequence[Dialog], ontology: Ontology, track: Track) -> str:
     """What the official scorer prints. Unlike `metrics`, it compares a slot's values as lists, in order."""
+    require_labels(dialogs)
     tallies: dict[tuple[int, str, str], Counter[str]] = defaultdict(Counter)
     for dialog, frames in zip(dialogs, track.frames, strict=True):
         for turn in scored_turns(dialog):

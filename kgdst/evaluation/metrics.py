@@ -1,50 +1,30 @@
-"""DSTC4's metrics, for every corpus. A slot's values are a set.
+"""Scoring frames by DSTC4's rules, for every corpus. A slot's values are a set.
 
-Schedule 1 counts every scored turn, and schedule 2 the last of each sub-dialog. Accuracy is the share
-of those turns whose whole frame is right. Precision, recall and F count (slot, value) pairs.
+Schedule 1 counts every labelled turn, and schedule 2 the last of each sub-dialog.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from kgdst.dialog import Dialog, Frame, Label, frame_pairs
+import numpy as np
+
+from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_pairs, scored_turns
 from kgdst.errors import InputError
-from kgdst.ontology import ONLY_TOPIC
+from kgdst.metrics import METRICS, Counts, Metrics, count
+
+__all__ = ["ALL", "METRICS", "Metrics", "Scorer", "Scores", "is_labelled", "score", "scored_turns"]
 
 Predictions: TypeAlias = Sequence[Sequence[Frame]]
 """For each dialog, one frame a turn, for both speakers. Those of unscored turns are not read."""
 
-Counts: TypeAlias = tuple[int, int, int, int, int]
-"""Turns, turns that are wholly right, pairs that are right, pairs predicted, and gold pairs."""
-
 Intervals: TypeAlias = dict[str, dict[str, tuple[float, float]]]
 
+_Pairs: TypeAlias = set[tuple[str, str]]
+_Comparison: TypeAlias = tuple[ScoredTurn, _Pairs, _Pairs]  # the predicted pairs, then the gold ones
+
 ALL = "all"
-METRICS = ("accuracy", "precision", "recall", "f1")
-
-
-@dataclass(frozen=True)
-class Metrics:
-    """Fractions, each 0 where there is nothing to divide by, over `n` turns."""
-
-    accuracy: float
-    precision: float
-    recall: float
-    f1: float
-    n: int
-
-    @classmethod
-    def of(cls, counts: Sequence[int]) -> "Metrics":
-        turns, exact, right, predicted, gold = counts
-        return cls(
-            accuracy=exact / max(turns, 1),
-            precision=right / max(predicted, 1),
-            recall=right / max(gold, 1),
-            f1=2 * right / max(predicted + gold, 1),
-            n=turns,
-        )
 
 
 @dataclass(frozen=True)
@@ -56,73 +36,59 @@ class Scores:
         return asdict(self)
 
 
-class ScoredTurn(NamedTuple):
-    position: int  # in the dialog
-    topic: str
-    label: Label
-    last: bool  # of its sub-dialog, so it counts on schedule 2 as well
-
-
 def is_labelled(dialog: Dialog) -> bool:
     return all(
         label is not None for label, scored in zip(dialog.labels, dialog.scored, strict=True) if scored
     )
 
 
-def scored_turns(dialog: Dialog) -> list[ScoredTurn]:
-    if not is_labelled(dialog):
+def has_labels(dialogs: Sequence[Dialog]) -> bool:
+    """Whether there is anything to score. Turns without a label are left out of a score."""
+    return any(any(dialog.labels) for dialog in dialogs)
+
+
+def require_labels(dialogs: Sequence[Dialog]) -> None:
+    if not has_labels(dialogs):
         raise InputError(
-            f"Dialog {dialog.id} has no labels, so it can be tracked but not scored. Add its labels, "
+            "This split has no labels, so it can be tracked but not scored. Add its labels, "
             "or choose another split."
         )
-    found, last = [], True
-    for position in reversed(range(len(dialog.turns))):
-        turn, label = dialog.turns[position], dialog.labels[position]
-        if label is not None:
-            found.append(ScoredTurn(position, turn.topic or ONLY_TOPIC, label, last))
-            last = False
-        last |= turn.begins
-    return found[::-1]
 
 
 class Scorer:
     """Scores predictions on fixed dialogs. Keep one to score many times, as the gold is prepared once."""
 
     def __init__(self, dialogs: Sequence[Dialog]) -> None:
+        require_labels(dialogs)
         self._lengths = [len(dialog.turns) for dialog in dialogs]
         self._gold = [[(turn, frame_pairs(turn.label.frame)) for turn in scored_turns(d)] for d in dialogs]
 
     def score(self, predictions: Predictions) -> Scores:
-        return Scores(*(Metrics.of(_total(counts)) for counts in self._counts(predictions)))
+        return _scores([turn for turns in self._compare(predictions) for turn in turns])
 
     def breakdown(self, predictions: Predictions) -> dict[tuple[str, str], Scores]:
         """Scores by (topic, slot), with `ALL` for a topic's whole frame.
 
         As in the official scorer, a slot counts on the turns where the gold or the prediction fills it.
         """
-        groups: dict[tuple[str, str], tuple[list[Counts], list[Counts]]] = defaultdict(lambda: ([], []))
+        groups: dict[tuple[str, str], list[_Comparison]] = defaultdict(list)
         for turns in self._compare(predictions):
             for turn, predicted, gold in turns:
-                parts = {ALL: _count(predicted, gold)}
+                groups[turn.topic, ALL].append((turn, predicted, gold))
                 for slot in {slot for slot, _ in predicted | gold}:
-                    parts[slot] = _count(*({p for p in pairs if p[0] == slot} for pairs in (predicted, gold)))
-                for slot, counts in parts.items():
-                    for schedule in groups[turn.topic, slot][: 1 + turn.last]:
-                        schedule.append(counts)
-        return {
-            key: Scores(*(Metrics.of(_total(counts)) for counts in groups[key]))
-            for key in sorted(groups, key=lambda key: (key[0], key[1] == ALL, key[1]))
-        }
+                    own = {pair for pair in predicted | gold if pair[0] == slot}
+                    groups[turn.topic, slot].append((turn, predicted & own, gold & own))
+        order = sorted(groups, key=lambda key: (key[0], key[1] == ALL, key[1]))
+        return {key: _scores(groups[key]) for key in order}
 
     def intervals(self, predictions: Predictions, *, seed: int = 0, resamples: int = 1000) -> Intervals:
         """95% bootstrap intervals. Whole dialogs are drawn, since a dialog's turns are not independent."""
-        import numpy as np
-
+        by_dialog = np.array([_counts(turns) for turns in self._compare(predictions) if turns])
         found = {}
-        for name, counts in zip(("schedule1", "schedule2"), self._counts(predictions), strict=True):
-            table, random = np.array(counts).reshape(-1, 5), np.random.default_rng(seed)
+        for schedule, name in enumerate(("schedule1", "schedule2")):
+            table, random = by_dialog[:, schedule], np.random.default_rng(seed)
             draws = [
-                Metrics.of(table[random.integers(len(table), size=len(table))].sum(axis=0).tolist())
+                Metrics.of(table[random.integers(len(table), size=len(table))].sum(axis=0))
                 for _ in range(resamples)
             ]
             values = [[getattr(draw, metric) for draw in draws] for metric in METRICS]
@@ -130,7 +96,7 @@ class Scorer:
             found[name] = dict(zip(METRICS, zip(lows, highs, strict=True), strict=True))
         return found
 
-    def _compare(self, predictions: Predictions) -> Iterator[list[tuple[ScoredTurn, "_Pairs", "_Pairs"]]]:
+    def _compare(self, predictions: Predictions) -> Iterator[list[_Comparison]]:
         if [len(frames) for frames in predictions] != self._lengths:
             raise ValueError("Predictions need one frame for each turn of each dialog.")
         for frames, turns in zip(predictions, self._gold, strict=True):
@@ -142,27 +108,17 @@ class Scorer:
                 compared.append((turn, frame_pairs(frame), gold))
             yield compared
 
-    def _counts(self, predictions: Predictions) -> tuple[list[Counts], list[Counts]]:
-        """Each dialog's counts, on each schedule."""
-        first, second = [], []
-        for turns in self._compare(predictions):
-            counts = [_count(predicted, gold) for _, predicted, gold in turns]
-            first.append(_total(counts))
-            second.append(_total([c for c, (turn, _, _) in zip(counts, turns, strict=True) if turn.last]))
-        return first, second
-
 
 def score(dialogs: Sequence[Dialog], predictions: Predictions) -> Scores:
     return Scorer(dialogs).score(predictions)
 
 
-_Pairs: TypeAlias = set[tuple[str, str]]
+def _counts(turns: Sequence[_Comparison]) -> tuple[Counts, Counts]:
+    """On each schedule."""
+    sizes = np.array([(len(p & gold), len(p), len(gold)) for _, p, gold in turns], int).reshape(-1, 3)
+    last = np.array([turn.last for turn, _, _ in turns], bool)
+    return count(*sizes.T), count(*sizes[last].T)
 
 
-def _count(predicted: _Pairs, gold: _Pairs) -> Counts:
-    return 1, predicted == gold, len(predicted & gold), len(predicted), len(gold)
-
-
-def _total(counts: Sequence[Counts]) -> Counts:
-    turns, exact, right, predicted, gold = map(sum, zip((0, 0, 0, 0, 0), *counts, strict=True))
-    return turns, exact, right, predicted, gold
+def _scores(turns: Sequence[_Comparison]) -> Scores:
+    return Scores(*map(Metrics.of, _counts(turns)))

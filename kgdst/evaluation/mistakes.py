@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kgdst.dialog import Dialog, Frame, frame_pairs, make_frame
-from kgdst.evaluation.metrics import Predictions, ScoredTurn, scored_turns
+from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_pairs, make_frame, scored_turns
+from kgdst.evaluation.metrics import Predictions
 
 
 @dataclass(frozen=True)
