@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Generic
 
@@ -72,6 +72,10 @@ class Knowledge:
 
     def __reduce__(self) -> tuple[type, tuple[Settings, bool]]:
         return Knowledge, (self.settings, self.strict)
+
+    def cached_only(self) -> "Knowledge":
+        """A view that makes no request, for showing something at once. Uncached words stay unresolved."""
+        return Knowledge(replace(self.settings, offline=True))
 
     @property
     def cache(self) -> Cache:
