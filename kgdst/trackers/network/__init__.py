@@ -27,6 +27,14 @@ from kgdst.wikidata.knowledge import Knowledge
 NAMES = ("paper", "bow", "bow-w2v")
 
 
+def check(
+    name: str, corpus: Corpus | None, *, graph: bool = True, vectors: Any = None, **changes: Any
+) -> None:
+    choose_options(**changes)
+    if isinstance(vectors, Path | str):
+        read_vectors(Path(vectors))
+
+
 def train(
     name: str,
     corpus: Corpus,
