@@ -3,11 +3,9 @@
 import re
 
 from kgdst.linking.dialog_graph import NodeScores
+from kgdst.ui.internals import offline_pyvis_page, plain_pyvis_title
 from kgdst.ui.picture import Picture
 
-_OUTSIDE_FILES = re.compile(
-    r"<link\s[^>]*?href=\"https://[^>]*>|<script\s[^>]*?src=\"https://[^>]*></script>"
-)
 _POLICY = (
     '<meta http-equiv="Content-Security-Policy" '
     "content=\"default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">"
@@ -27,8 +25,7 @@ def pyvis_page(picture: Picture, height: int = 700) -> str:
             shape=node["shape"],
             color=node["color"],
             size=node["size"],
-            # One "href" in any title makes pyvis show them all as HTML.
-            title=node["title"].replace("href", "hr\u200bef"),
+            title=plain_pyvis_title(node["title"]),
             font={"color": node["ink"] if node["shape"] == "box" else "#111"},
         )
     for edge in picture.vis_edges():
@@ -37,8 +34,7 @@ def pyvis_page(picture: Picture, height: int = 700) -> str:
     network.barnes_hut(
         gravity=-4000, central_gravity=0.5, spring_length=110, spring_strength=0.04, overlap=0.5
     )
-    page: str = network.generate_html()
-    return _OUTSIDE_FILES.sub("", page).replace("<head>", f"<head>{_POLICY}", 1)
+    return offline_pyvis_page(network.generate_html(), head=_POLICY)
 
 
 def graphml(scores: NodeScores) -> str:

@@ -17,7 +17,7 @@ def app_script() -> Path:
 
 def serve(host: str, port: int, open_browser: bool) -> None:
     """Run until interrupted. The other settings are in .streamlit/config.toml, beside the script."""
-    from streamlit.web import cli
+    from kgdst.ui.internals import run_streamlit
 
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
@@ -38,7 +38,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     if not open_browser:
         options += ["--server.headless=true"]
     threading.Thread(target=_warm_up, daemon=True).start()
-    cli.main(["run", str(app_script()), *options], prog_name="streamlit")
+    run_streamlit(app_script(), options)
 
 
 def _warm_up() -> None:

@@ -36,7 +36,7 @@ _LONGEST_LABEL = 26
 
 
 @dataclass(frozen=True)
-class Dot:
+class DrawnNode:
     id: str
     label: str
     score: float  # sets colour and size
@@ -48,7 +48,7 @@ class Dot:
 
 
 @dataclass(frozen=True)
-class Link:
+class DrawnEdge:
     source: str
     target: str
     label: str = ""
@@ -57,10 +57,14 @@ class Link:
     lit: bool = False
 
 
+Dot = DrawnNode
+Link = DrawnEdge
+
+
 @dataclass(frozen=True)
 class Picture:
-    dots: Sequence[Dot] = ()
-    links: Sequence[Link] = ()
+    dots: Sequence[DrawnNode] = ()
+    links: Sequence[DrawnEdge] = ()
     caption: str = ""
     legend: Sequence[tuple[Shape, str]] = ()
     scale_name: str = "score f"
@@ -109,7 +113,7 @@ def dialog_picture(
     shown = _choose(scores, paths, limit)
     values, lit_nodes = {path[-1] for path in paths if path}, set(lit_path)
     dots = [
-        Dot(
+        DrawnNode(
             node.id,
             node.label,
             float(f[i]),
@@ -120,7 +124,7 @@ def dialog_picture(
         )
         for i, node in ((i, graph.nodes[i]) for i in shown)
     ]
-    links = _links(scores, shown, paths)
+    links = _drawn_edges(scores, shown, paths)
     share = f[shown].sum() / f.sum() if f.sum() else 1.0
     caption = (
         f"Showing {len(dots)} of {len(graph):,} nodes and {len(links)} of {len(graph.edges):,} edges, "
@@ -168,7 +172,9 @@ def _choose(scores: NodeScores, paths: Sequence[Sequence[int]], limit: int) -> l
     return list(shown)
 
 
-def _links(scores: NodeScores, shown: Collection[int], paths: Sequence[Sequence[int]]) -> list[Link]:
+def _drawn_edges(
+    scores: NodeScores, shown: Collection[int], paths: Sequence[Sequence[int]]
+) -> list[DrawnEdge]:
     """One line for each pair of nodes, named after its main edge. Of those closing a loop, the busiest."""
     graph, ends = scores.graph, scores.graph.ends()
     visible = np.zeros(len(graph), dtype=bool)
@@ -194,7 +200,7 @@ def _links(scores: NodeScores, shown: Collection[int], paths: Sequence[Sequence[
             for e in edges
         )
         label = "" if edge.relation == "name" else edge.relation
-        links.append(Link(edge.source, edge.target, label, title, dashed=spoken, lit=pair in steps[0]))
+        links.append(DrawnEdge(edge.source, edge.target, label, title, dashed=spoken, lit=pair in steps[0]))
     return links
 
 

@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from kgdst.errors import KgdstError
-from kgdst.ui.access import remember_visitor
+from kgdst.settings import Settings
+from kgdst.ui.access import is_shared, remember_visitor
+from kgdst.ui.internals import PAGE_CSS
 
 _PAGES = {"Dialog": "forum", "Learn": "school", "Train": "model_training", "Induce": "account_tree"}
 _navigating = threading.Event()
@@ -23,7 +24,7 @@ def asset(name: str) -> str:
     return (Path(__file__).parent / "assets" / name).read_text("utf-8")
 
 
-def navigation() -> StreamlitPage:
+def navigation() -> st.Page:
     """The page that the visitor asked for."""
     _navigating.set()
     st.set_page_config(page_icon="💬")  # or the browser fetches each page's icon from Google, for its tab
@@ -42,13 +43,13 @@ def begin_page(title: str) -> None:
         navigation().run()
         st.stop()
     st.set_page_config(page_title=f"{title} · kgdst", layout="wide")
-    st.html(f"<style>{asset('page.css')}</style>")
+    st.html(f"<style>{PAGE_CSS}{asset('page.css')}</style>")
     remember_visitor()
 
 
 def problem(text: str) -> None:
     """An error, shown letter for letter. `st.error` would read it as Markdown, which can load images."""
-    st.html(f'<div class="kgdst-message kgdst-problem" role="alert">{html.escape(text)}</div>')
+    st.html(f'<div class="kgdst-message kgdst-problem" role="alert">{html.escape(_discreet(text))}</div>')
 
 
 def note(text: str) -> None:
@@ -77,3 +78,12 @@ def explaining() -> Iterator[None]:
         yield
     except KgdstError as error:
         problem(str(error))
+
+
+def _discreet(text: str) -> str:
+    """Where the server keeps its files is its owner's business."""
+    if is_shared():
+        home = Settings.from_env().home
+        for folder in sorted({str(home.resolve()), str(home.absolute())}, key=len, reverse=True):
+            text = text.replace(folder, "KGDST_HOME")
+    return text
