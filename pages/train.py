@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from kgdst.jobs.results import WORK
 from kgdst.ui import jobs, shell
 from kgdst.ui.train.form import show_form
 from kgdst.ui.train.viewer import show_runs
 
 shell.begin_page("Train")
 with shell.explaining():
-    runs = jobs.my_runs(WORK)
+    runs = jobs.queue().runs("train")
     with st.container(border=True):
         show_form(busy=any(run.active for run in runs))
     if runs:

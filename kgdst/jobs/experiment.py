@@ -15,8 +15,8 @@ from kgdst.errors import InputError
 from kgdst.evaluation.coverage import graph_coverage
 from kgdst.evaluation.evaluate import evaluate
 from kgdst.evaluation.grid import Grid, Point, run_grid, threshold_scores
-from kgdst.evaluation.metrics import is_labelled
-from kgdst.jobs.results import Experiment, Outcome, Setting
+from kgdst.evaluation.metrics import has_labels
+from kgdst.jobs.results import EvaluationSetup, Experiment, TrackerResult
 from kgdst.jobs.worker import Job
 from kgdst.settings import Settings
 from kgdst.trackers import TRAINABLE, build_tracker, train_tracker
@@ -27,28 +27,28 @@ from kgdst.trackers.splits import training_splits
 from kgdst.wikidata.knowledge import Knowledge
 
 
-def conduct(job: Job) -> None:
-    experiment = job.run.asked(Experiment)
+def run_experiment(job: Job) -> None:
+    experiment = job.run.request_as(Experiment)
     job.begin("Graph coverage")
-    bench = _Bench(job, experiment)
-    job.save("coverage", graph_coverage(bench.corpus, bench.knowledge, job.report))
+    runner = _ExperimentRunner(job, experiment)
+    job.save("coverage", graph_coverage(runner.corpus, runner.knowledge, job.report))
     if experiment.trackers:
-        bench.save_dialogs()
+        runner.save_dialogs()
     for number, name in enumerate(experiment.trackers, 1):
         step = f"{name} ({number} of {len(experiment.trackers)})"
         options = dict(experiment.options.get(name, {}))
         if name == "paper" and experiment.grid:
             job.begin(f"The grid for {step}")
-            best = bench.search(options)
+            best = runner.search(options)
             options |= {"smoothing": best.smoothing, "discount": best.discount, "threshold": best.threshold}
         job.begin(step)
         if name in TRAINABLE:
-            bench.score(*bench.train(name, options))
+            runner.score(*runner.train(name, options))
         else:
-            bench.score(build_tracker(name, bench.corpus.ontology), None)
+            runner.score(build_tracker(name, runner.corpus.ontology), None)
 
 
-class _Bench:
+class _ExperimentRunner:
     def __init__(self, job: Job, experiment: Experiment) -> None:
         self.job, self.seed = job, experiment.seed
         self.corpus = experiment.corpus.load()
@@ -57,13 +57,13 @@ class _Bench:
             replace(settings, offline=settings.offline or experiment.offline), strict=True
         )
         test = self.corpus.splits.get("test", ())
-        self.split = "test" if test and all(map(is_labelled, test)) else "dev"
+        self.split = "test" if has_labels(test) else "dev"
         self.tracked = list(dict.fromkeys([self.split, "test"] if test else [self.split]))
         source = _describe(self.knowledge.settings)
-        job.save("setting", Setting(corpus_statistics(self.corpus), self.split, source))
+        job.save("setting", EvaluationSetup(corpus_statistics(self.corpus), self.split, source))
 
     @cached_property
-    def lessons(self) -> Corpus:
+    def training_corpus(self) -> Corpus:
         """What training may see. It never makes its choices on the split that is reported."""
         if self.split == "test":
             return self.corpus
@@ -72,7 +72,7 @@ class _Bench:
     def save_dialogs(self) -> None:
         """Kept with the run, so that its errors can be read after the corpus has moved or changed."""
         dialogs = self.corpus.splits.get(self.split, ())
-        if not dialogs or not all(map(is_labelled, dialogs)):
+        if not has_labels(dialogs):
             raise InputError(
                 f"{self.corpus.name} has no labelled test or dev split to score on. "
                 "Add dialogs, or move some labelled ones to test."
@@ -82,9 +82,11 @@ class _Bench:
             self.job.save("dialogs", self.corpus.split(split), split)
 
     def search(self, options: Mapping[str, Any]) -> Point:
-        grid = run_grid(self.lessons, self.knowledge, seed=self.seed, report=self.job.report, **options)
+        grid = run_grid(
+            self.training_corpus, self.knowledge, seed=self.seed, report=self.job.report, **options
+        )
         self.job.save("grid", grid, "paper")
-        dev = replace(self.corpus, splits={"dev": training_splits(self.lessons).dev})
+        dev = replace(self.corpus, splits={"dev": training_splits(self.training_corpus).dev})
         baseline = evaluate(build_tracker("fuzzy", dev.ontology), dev, "dev", self.knowledge)
         if baseline.labelled:
             self.job.save("baseline", baseline.scores)
@@ -103,7 +105,9 @@ class _Bench:
                     self.job.save("curve", curve, name)
                     saved = time.perf_counter()
 
-        tracker = train_tracker(name, self.lessons, self.knowledge, seed=self.seed, report=report, **options)
+        tracker = train_tracker(
+            name, self.training_corpus, self.knowledge, seed=self.seed, report=report, **options
+        )
         seconds = time.perf_counter() - started
         self.job.save("curve", curve, name)
         corpus = re.sub(r"[^\w.-]+", "_", self.corpus.name)[:50]
@@ -124,7 +128,7 @@ class _Bench:
             self.job.save(f"track {split}", evaluation.track, tracker.name)
         scored = evaluations[self.split]
         slots = [(topic, slot, scores) for (topic, slot), scores in scored.breakdown().items()]
-        outcome = Outcome(
+        result = TrackerResult(
             scored.scores,
             scored.intervals(),
             slots,
@@ -132,7 +136,7 @@ class _Bench:
             training_seconds,
             len(scored.unresolved),
         )
-        self.job.save("outcome", outcome, tracker.name)
+        self.job.save("outcome", result, tracker.name)
 
 
 def _describe(settings: Settings) -> str:

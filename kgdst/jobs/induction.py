@@ -19,7 +19,7 @@ LISTED_RELATIONS, LISTED_UNPLACED = 100, 25
 
 
 @dataclass(frozen=True)
-class Request:
+class InductionRequest:
     text: str = ""  # read when there is no corpus
     corpus: CorpusChoice | None = None
     split: str | None = None
@@ -31,7 +31,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class SlotRanking:
     """What one method found."""
 
     slots: tuple[Slot, ...]
@@ -42,7 +42,7 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Overview:
+class InductionSummary:
     """What all methods share."""
 
     utterances: int
@@ -51,9 +51,9 @@ class Overview:
     slots: list[DraftSlot]  # by the default method
 
 
-def run(job: "Job") -> None:
+def run_induction(job: "Job") -> None:
     job.begin("Reading")
-    utterances = job.run.asked(Request).utterances()
+    utterances = job.run.request_as(InductionRequest).utterances()
     job.begin("Finding frames")
     analysis = analyse(utterances, job.report)
     job.begin("Walking")
@@ -62,14 +62,14 @@ def run(job: "Job") -> None:
         job.save("rankings", summarise(induction), name)
     slots = draft(next(iter(inductions.values())))
     unplaced = analysis.unplaced()[:LISTED_UNPLACED]
-    job.save("overview", Overview(analysis.utterances, len(analysis.senses), unplaced, slots))
+    job.save("overview", InductionSummary(analysis.utterances, len(analysis.senses), unplaced, slots))
 
 
 def download(job: "Job") -> None:
     resources.download(job.report)
 
 
-def summarise(induction: Induction) -> Ranking:
+def summarise(induction: Induction) -> SlotRanking:
     graph, walk, best = induction.analysis.graph, induction.walk, induction.slots[:DRAWN_SLOTS]
     history = {slot.frame: walk.slots[:, graph.slots.names.index(slot.frame)].tolist() for slot in best}
     names = graph.words.names
@@ -80,4 +80,4 @@ def summarise(induction: Induction) -> Ranking:
         for (head, dependent, relation), count in graph.words.dependencies.most_common()
         if names[head] in words and names[dependent] in words
     ]
-    return Ranking(induction.slots, induction.relations[:LISTED_RELATIONS], history, words, links)
+    return SlotRanking(induction.slots, induction.relations[:LISTED_RELATIONS], history, words, links)

@@ -17,10 +17,11 @@ from kgdst.evaluation.coverage import Coverage
 from kgdst.evaluation.dstc4_files import Track
 from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import ALL, METRICS, Intervals, Metrics, Scores
-from kgdst.jobs.runs import FORMAT_VERSION, Run, Runs
+from kgdst.jobs.run import Run
+from kgdst.jobs.store import RunStore
 from kgdst.ontology import Ontology
 
-WORK = "kgdst.jobs.experiment:conduct"
+EXPORT_VERSION = 1  # of `as_json`
 SCHEDULES = (1, 2)
 
 
@@ -35,7 +36,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Setting:
+class EvaluationSetup:
     """What the scores of a run were measured on."""
 
     statistics: Mapping[str, Any]
@@ -44,7 +45,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrackerResult:
     """One tracker's scores."""
 
     scores: Scores
@@ -59,64 +60,64 @@ def on_schedule(scores: Scores, schedule: int) -> Metrics:
     return scores.schedule1 if schedule == 1 else scores.schedule2
 
 
-class Results:
+class ExperimentResults:
     """A run's results so far. Each part is read when it is first needed."""
 
-    def __init__(self, runs: Runs, run: Run) -> None:
-        self.runs, self.run = runs, run
-        self.experiment = run.asked(Experiment)
+    def __init__(self, store: RunStore, run: Run) -> None:
+        self.store, self.run = store, run
+        self.experiment = run.request_as(Experiment)
 
     @cached_property
-    def setting(self) -> Setting | None:
-        return self.runs.load(self.run, "setting", Setting).get("")
+    def setup(self) -> EvaluationSetup | None:
+        return self.store.load(self.run, "setting", EvaluationSetup).get("")
 
     @cached_property
     def coverage(self) -> Coverage | None:
-        return self.runs.load(self.run, "coverage", Coverage).get("")
+        return self.store.load(self.run, "coverage", Coverage).get("")
 
     @cached_property
     def curves(self) -> dict[str, list[dict[str, float]]]:
-        return self.runs.load(self.run, "curve", list[dict[str, float]])
+        return self.store.load(self.run, "curve", list[dict[str, float]])
 
     @cached_property
-    def outcomes(self) -> dict[str, Outcome]:
-        found = self.runs.load(self.run, "outcome", Outcome)
+    def trackers(self) -> dict[str, TrackerResult]:
+        found = self.store.load(self.run, "outcome", TrackerResult)
         return {name: found[name] for name in self.experiment.trackers if name in found}
 
     @cached_property
     def grids(self) -> dict[str, Grid]:
         """On dev: the whole grid under "paper", and only the thresholds under "bow"."""
-        return self.runs.load(self.run, "grid", Grid)
+        return self.store.load(self.run, "grid", Grid)
 
     @cached_property
     def baseline(self) -> Scores | None:
         """`fuzzy` on dev, to stand under the grid's best."""
-        return self.runs.load(self.run, "baseline", Scores).get("")
+        return self.store.load(self.run, "baseline", Scores).get("")
 
     @cached_property
     def dialogs(self) -> dict[str, tuple[Dialog, ...]]:
         """By split: the one that was scored, and a test split without labels."""
-        return self.runs.load(self.run, "dialogs", tuple[Dialog, ...])
+        return self.store.load(self.run, "dialogs", tuple[Dialog, ...])
 
     @cached_property
     def ontology(self) -> Ontology:
-        return parse_ontology(self.runs.load(self.run, "ontology", dict[str, Any])[""], self.run.title)
+        return parse_ontology(self.store.load(self.run, "ontology", dict[str, Any])[""], self.run.title)
 
     def tracks(self, split: str) -> dict[str, Track]:
-        return self.runs.load(self.run, f"track {split}", Track)
+        return self.store.load(self.run, f"track {split}", Track)
 
     def model(self, tracker: str) -> Path | None:
-        return next(self.runs.folder(self.run).glob(f"{tracker}.*.kgdst"), None)
+        return next(self.store.folder(self.run).glob(f"{tracker}.*.kgdst"), None)
 
     def score_rows(self) -> Iterator[dict[str, Any]]:
         """A row for each tracker, topic, slot and schedule. Only whole frames have intervals."""
-        for tracker, outcome in self.outcomes.items():
-            for topic, slot, scores in [(ALL, ALL, outcome.scores), *outcome.slots]:
+        for tracker, result in self.trackers.items():
+            for topic, slot, scores in [(ALL, ALL, result.scores), *result.slots]:
                 for schedule in SCHEDULES:
                     row = {"tracker": tracker, "topic": topic, "slot": slot, "schedule": schedule}
                     row |= msgspec.to_builtins(on_schedule(scores, schedule))
-                    for metric in METRICS if scores is outcome.scores else ():
-                        interval = outcome.intervals[f"schedule{schedule}"][metric]
+                    for metric in METRICS if scores is result.scores else ():
+                        interval = result.intervals[f"schedule{schedule}"][metric]
                         row[f"{metric}_low"], row[f"{metric}_high"] = interval
                     yield row
 
@@ -125,28 +126,28 @@ class Results:
         return {
             "run": self.run.number,
             "corpus": self.experiment.corpus.name,
-            "split": self.setting and self.setting.split,
-            "knowledge": self.setting and self.setting.knowledge,
+            "split": self.setup and self.setup.split,
+            "knowledge": self.setup and self.setup.knowledge,
             "seed": self.experiment.seed,
         }
 
     def as_json(self) -> str:
         document = {
-            "version": FORMAT_VERSION,
+            "version": EXPORT_VERSION,
             **self.method(),
             "state": self.run.state,
             "transcripts": self.experiment.corpus.transcripts,
             "options": self.experiment.options,
-            "statistics": self.setting and self.setting.statistics,
+            "statistics": self.setup and self.setup.statistics,
             "coverage": self.coverage,
-            "trackers": self.outcomes,
+            "trackers": self.trackers,
             "curves": self.curves,
             "grids": {name: grid.as_dict() for name, grid in self.grids.items()},
         }
         return json.dumps(msgspec.to_builtins(document), indent=1, ensure_ascii=False)
 
 
-def scores_csv(several: Sequence[Results]) -> str:
+def scores_csv(several: Sequence[ExperimentResults]) -> str:
     return _csv([results.method() | row for results in several for row in results.score_rows()])
 
 

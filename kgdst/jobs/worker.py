@@ -6,7 +6,6 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -15,38 +14,39 @@ import psutil
 
 from kgdst.dialog import Progress
 from kgdst.errors import KgdstError
-from kgdst.jobs.runs import Run, Runs, Status, folder_size
+from kgdst.jobs.limits import RunLimits
+from kgdst.jobs.run import Run, RunKind, RunStatus
+from kgdst.jobs.store import RunStore, folder_size
 from kgdst.settings import Settings
 
 _HEARTBEAT = 0.25  # seconds between looks at the run, and between progress notes
 _NICENESS = 10
 
 
-@dataclass(frozen=True)
-class Limits:
-    """What one run may use on a shared server."""
-
-    minutes: float
-    memory_mb: float
-    disk_mb: float
+# Each is called with a Job, and imported only by the worker that needs it.
+WORK: dict[RunKind, str] = {
+    "train": "kgdst.jobs.experiment:run_experiment",
+    "induce": "kgdst.jobs.induction:run_induction",
+    "download": "kgdst.jobs.induction:download",
+}
 
 
 class Job:
-    """What a run's function is handed. Its request is `job.run.asked(Shape)`."""
+    """What a run's function is handed. Its request is `job.run.request_as(Shape)`."""
 
-    def __init__(self, runs: Runs, run: Run) -> None:
-        self.runs, self.run = runs, run
+    def __init__(self, store: RunStore, run: Run) -> None:
+        self.store, self.run = store, run
         self._step = ""
         self._first = Progress("", 0, 0), 0.0  # the current stage's first report, and its time
         self._noted = 0.0
 
     @property
     def folder(self) -> Path:
-        return self.runs.folder(self.run)
+        return self.store.folder(self.run)
 
     def begin(self, step: str) -> None:
         self._step, self._first = step, (Progress("", 0, 0), 0.0)
-        self.runs.advance(self.run, Status(step))
+        self.store.set_status(self.run, RunStatus(step))
 
     def report(self, progress: Progress) -> None:
         now = time.monotonic()
@@ -56,62 +56,55 @@ class Job:
         if now - self._noted >= _HEARTBEAT:
             self._noted, made = now, progress.done - first.done
             left = (now - since) / made * (progress.total - progress.done) if made else None
-            self.runs.advance(
-                self.run, Status(self._step, progress.stage, progress.done, progress.total, left)
+            self.store.set_status(
+                self.run, RunStatus(self._step, progress.stage, progress.done, progress.total, left)
             )
 
     def save(self, part: str, document: object, name: str = "") -> None:
-        self.runs.save(self.run, part, name, document)
+        self.store.save(self.run, part, name, document)
 
 
-def perform(runs: Runs, run: Run) -> None:
+def execute(store: RunStore, run: Run) -> None:
     """Do a claimed run, and record how it ended."""
-    with runs.lock(run):
-        runs.advance(run, Status())
+    with store.lock(run):
+        store.set_status(run, RunStatus())
         try:
-            resolve_name(run.work)(Job(runs, run))
+            resolve_name(WORK[run.kind])(Job(store, run))
         except KgdstError as error:
-            runs.end(run, "failed", str(error))
+            store.end(run, "failed", str(error))
         except MemoryError:
-            runs.end(run, "failed", "It ran out of memory. Close other programs, or use a smaller corpus.")
+            store.end(run, "failed", "It ran out of memory. Close other programs, or use a smaller corpus.")
         except Exception as error:
             traceback.print_exc()
-            runs.end(run, "failed", f"kgdst met a {type(error).__name__}. The server's log has the details.")
+            store.end(run, "failed", f"kgdst met a {type(error).__name__}. The server's log has the details.")
         else:
-            runs.end(run, "done")
+            store.end(run, "done")
+    store.tidy(run)  # it may have been deleted meanwhile
 
 
-def _watch(runs: Runs, run: Run, limits: Limits | None) -> None:
+def _watch(store: RunStore, run: Run, limits: RunLimits | None) -> None:
     """End the process once the run is cancelled, deleted or over a limit, even if it reports nothing."""
     while True:
         time.sleep(_HEARTBEAT)
         with suppress(KgdstError):  # the work itself reports a store that cannot be used
-            now = runs.get(run.id)
+            now = store.get(run.id)
             if now is None or not now.active:
+                store.tidy(run)
                 os._exit(0)
-            if limits and (excess := _excess(runs, now, limits)):
+            memory = psutil.Process().memory_info().rss
+            if limits and (limit := limits.exceeded(now.seconds, memory, folder_size(store.folder(run)))):
                 mend = "Use a smaller corpus or fewer trackers, or run kgdst on your own machine."
-                runs.end(run, "failed", f"It went over this server's limit of {excess}. {mend}")
-
-
-def _excess(runs: Runs, run: Run, limits: Limits) -> str | None:
-    if run.seconds > limits.minutes * 60:
-        return f"{limits.minutes:g} minutes a run"
-    if psutil.Process().memory_info().rss > limits.memory_mb * 1e6:
-        return f"{limits.memory_mb:,g} MB of memory"
-    if folder_size(runs.folder(run)) > limits.disk_mb * 1e6:
-        return f"{limits.disk_mb:,g} MB of models a run"
-    return None
+                store.end(run, "failed", f"It went over this server's limit of {limit}. {mend}")
 
 
 def main(key: str, limits: str = "null") -> None:
     process = psutil.Process()
     process.nice(psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else max(_NICENESS, process.nice()))
-    runs = Runs(Settings.from_env().home)
-    if run := runs.get(key):
-        allowed = msgspec.json.decode(limits, type=Limits | None)
-        threading.Thread(target=_watch, args=(runs, run, allowed), daemon=True).start()
-        perform(runs, run)
+    store = RunStore(Settings.from_env().home)
+    if run := store.get(key):
+        allowed = msgspec.json.decode(limits, type=RunLimits | None)
+        threading.Thread(target=_watch, args=(store, run, allowed), daemon=True).start()
+        execute(store, run)
 
 
 if __name__ == "__main__":

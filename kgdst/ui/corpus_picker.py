@@ -11,7 +11,8 @@ from kgdst.corpora import DOWNLOADS, corpus_folder, download_corpus, table_templ
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.dialog import Progress
 from kgdst.errors import KgdstError
-from kgdst.ui import quotas, uploads
+from kgdst.jobs import limits
+from kgdst.ui import uploads
 from kgdst.ui.access import is_shared
 
 _NAMED = {"sample": "Sample: Singapore tours", "woz": "WOZ 2.0", "multiwoz": "MultiWOZ 2.2"}
@@ -67,7 +68,7 @@ def _choose(key: str, option: str) -> None:
 
 
 def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str) -> None:
-    limit = quotas.UPLOAD_MB if is_shared() else None
+    limit = limits.UPLOAD_MB if is_shared() else None
     file = st.file_uploader(formats, max_upload_size=limit, key=f"{key}-file")
     st.download_button(
         "Template for a table",

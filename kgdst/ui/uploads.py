@@ -10,8 +10,8 @@ from pathlib import Path, PurePath
 
 from kgdst.errors import InputError
 from kgdst.files import replacing
+from kgdst.jobs import limits
 from kgdst.settings import Settings
-from kgdst.ui import quotas
 from kgdst.ui.access import is_shared, visitor
 
 _admitting = threading.Lock()
@@ -54,13 +54,13 @@ def _folder() -> Path:
 
 def _admit(name: str, data: bytes) -> None:
     mend = "Upload a part of it, or run kgdst on your own machine."
-    if len(data) > quotas.UPLOAD_MB << 20:  # as Streamlit counts
-        raise InputError(f"{name}: this server takes uploads of up to {quotas.UPLOAD_MB} MB. {mend}")
-    if _unpacked_size(data) > quotas.UNPACKED_MB * 1e6:
-        raise InputError(f"{name}: this server takes zips that unpack to {quotas.UNPACKED_MB} MB. {mend}")
-    if len(my_uploads()) >= quotas.UPLOADS:
-        raise InputError(f"You have {quotas.UPLOADS} uploads, which is this server's limit. Remove one.")
-    quotas.check_room(Settings.from_env().home)
+    if len(data) > limits.UPLOAD_MB << 20:  # as Streamlit counts
+        raise InputError(f"{name}: this server takes uploads of up to {limits.UPLOAD_MB} MB. {mend}")
+    if _unpacked_size(data) > limits.UNPACKED_MB * 1e6:
+        raise InputError(f"{name}: this server takes zips that unpack to {limits.UNPACKED_MB} MB. {mend}")
+    if len(my_uploads()) >= limits.UPLOADS:
+        raise InputError(f"You have {limits.UPLOADS} uploads, which is this server's limit. Remove one.")
+    limits.check_room(Settings.from_env().home)
 
 
 def _unpacked_size(data: bytes) -> int:

@@ -2,8 +2,11 @@
 
 import io
 import sqlite3
+import subprocess
+import sys
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
@@ -11,13 +14,17 @@ import pytest
 
 from kgdst.dialog import Progress
 from kgdst.errors import InputError, KgdstError
-from kgdst.jobs import worker
-from kgdst.jobs.runs import Runs, Status
-from kgdst.ui import access, jobs, quotas, uploads
+from kgdst.jobs import limits, queue, worker
+from kgdst.jobs.queue import JobQueue, active_runs
+from kgdst.jobs.run import RunStatus
+from kgdst.jobs.store import RunStore
+from kgdst.ui import access, uploads
+from kgdst.ui.train.models import available_models
 
-WORKS = """
-import os, time
+WORKER = """
+import os, sys, time
 from kgdst.files import replacing
+from kgdst.jobs import worker
 
 def note(job):
     job.save("nice", os.nice(0))
@@ -27,17 +34,27 @@ def stall(job):
         scratch.write_bytes(b"half a model")
         job.save("pid", os.getpid())
         time.sleep(120)
+
+worker.WORK.update(train="__main__:stall", induce="__main__:note")
+worker.main(*sys.argv[1:])
 """
 
 
 @pytest.fixture
 def runs(home, tmp_path, monkeypatch):
-    (tmp_path / "works.py").write_text(WORKS)
+    """A store whose real workers stall on a training, and end an induction at once."""
+    (tmp_path / "works.py").write_text(WORKER)
     monkeypatch.syspath_prepend(tmp_path)
-    store = Runs(home)
+    monkeypatch.setattr(queue, "WORKER", "works")
+    store = RunStore(home)
     yield store
-    for run in store.queue() if store in jobs._dispatching else ():
+    for run in store.active() if store in queue._dispatching else ():
         store.end(run, "cancelled")
+
+
+@pytest.fixture
+def undispatched(monkeypatch):
+    monkeypatch.setattr(queue, "_dispatch", lambda *_: None)
 
 
 @pytest.fixture
@@ -56,7 +73,7 @@ def eventually(ask):
 
 
 def stalled(runs):
-    run = jobs.start("works:stall", "stall", None)
+    run = JobQueue(runs, "owner").submit("train", "stall", None)
     return run, psutil.Process(eventually(lambda: runs.load(run, "pid", int))[""])
 
 
@@ -68,15 +85,21 @@ def refuse(job):
     raise InputError("trips.csv, row 2: mend it.")
 
 
+def outlive(job):
+    job.store.delete(job.run)
+    job.folder.mkdir(exist_ok=True)
+    (job.folder / "bow.x.kgdst").touch()
+
+
 def crash(job):
     raise ZeroDivisionError("a secret path")
 
 
 def test_a_cancelled_run_stops_and_the_next_takes_its_turn_at_low_priority(runs):
     first, process = stalled(runs)
-    second = jobs.start("works:note", "note", None)
-    assert [run.state for run in runs.queue()] == ["running", "waiting"]
-    jobs.cancel(first)
+    second = JobQueue(runs, "owner").submit("induce", "note", None)
+    assert [run.state for run in active_runs(runs)] == ["running", "waiting"]
+    JobQueue(runs, "owner").cancel(first)
     eventually(lambda: runs.get(second.id).state == "done")
     assert runs.get(first.id).state == "cancelled"
     assert not process.is_running()
@@ -87,28 +110,27 @@ def test_a_cancelled_run_stops_and_the_next_takes_its_turn_at_low_priority(runs)
 def test_a_killed_run_is_interrupted_keeps_its_results_and_leaves_no_half_model(runs):
     run, process = stalled(runs)
     process.kill()
-    eventually(lambda: not runs.queue() and not files_of(runs, run))
+    eventually(lambda: not active_runs(runs) and not files_of(runs, run))
     assert runs.get(run.id).state == "interrupted"
     assert runs.saved(run) == [("pid", "")]
 
 
 def test_a_run_that_died_with_its_server_is_found_out_by_the_next(runs):
-    run = runs.add("owner", "works:note", "note", None)
+    run = runs.add("owner", "induce", "note", None)
     assert runs.claim(run)
-    assert len(runs.queue()) == 1  # its worker may still be starting
+    assert len(active_runs(runs)) == 1  # its worker may still be starting
     with runs.lock(run):
-        runs.advance(run, Status())
-        assert len(runs.queue()) == 1
-        assert not runs.claim(runs.add("other", "works:note", "note", None))
-    assert [other.owner for other in runs.queue()] == ["other"]
+        runs.set_status(run, RunStatus())
+        assert len(active_runs(runs)) == 1
+        assert not runs.claim(runs.add("other", "induce", "note", None))
+    assert [other.owner for other in active_runs(runs)] == ["other"]
     assert runs.get(run.id).state == "interrupted"
 
 
-def test_a_shared_server_stops_a_run_at_its_limit(runs, become, monkeypatch):
-    become("ann")
-    monkeypatch.setattr(quotas, "RUN_MEMORY_MB", 1)
-    run = jobs.start("works:stall", "stall", None)
-    eventually(lambda: runs not in jobs._dispatching)
+def test_a_shared_server_stops_a_run_at_its_limit(runs, monkeypatch):
+    monkeypatch.setattr(limits, "RUN_MEMORY_MB", 1)
+    run = JobQueue(runs, "ann", shared=True).submit("train", "stall", None)
+    eventually(lambda: runs not in queue._dispatching)
     assert "limit of 1 MB of memory" in runs.get(run.id).message
     assert files_of(runs, run) == []
 
@@ -120,14 +142,15 @@ def test_a_shared_server_stops_a_run_at_its_limit(runs, become, monkeypatch):
         ("crash", "kgdst met a ZeroDivisionError. The server's log has the details."),
     ],
 )
-def test_a_failure_is_recorded_for_the_user(runs, work, message):
-    run = runs.add("owner", f"{__name__}:{work}", work, None)
-    worker.perform(runs, run)
+def test_a_failure_is_recorded_for_the_user(runs, monkeypatch, work, message):
+    monkeypatch.setitem(worker.WORK, "train", f"{__name__}:{work}")
+    run = runs.add("owner", "train", work, None)
+    worker.execute(runs, run)
     assert (runs.get(run.id).state, runs.get(run.id).message) == ("failed", message)
 
 
 def test_time_left_follows_the_pace_of_the_stage(runs, monkeypatch):
-    run = runs.add("owner", "works:note", "note", None)
+    run = runs.add("owner", "induce", "note", None)
     job = worker.Job(runs, run)
     job.begin("bow")
     for now, progress in ((100, Progress("Linking", 0, 5)), (150, Progress("Training", 1, 10))):
@@ -135,11 +158,11 @@ def test_time_left_follows_the_pace_of_the_stage(runs, monkeypatch):
         job.report(progress)
     monkeypatch.setattr(worker.time, "monotonic", lambda: 156)
     job.report(Progress("Training", 4, 10))
-    assert runs.get(run.id).status == Status("bow", "Training", 4, 10, seconds_left=12)
+    assert runs.get(run.id).status == RunStatus("bow", "Training", 4, 10, seconds_left=12)
 
 
 def test_a_deleted_run_leaves_nothing_and_takes_no_late_result(runs):
-    run = runs.add("owner", "works:note", "note", None)
+    run = runs.add("owner", "induce", "note", None)
     runs.save(run, "dialogs", "test", "private words " * 10_000)
     assert runs.size("owner") > 100_000
     runs.delete(run)
@@ -149,16 +172,16 @@ def test_a_deleted_run_leaves_nothing_and_takes_no_late_result(runs):
 
 
 def test_a_damaged_newer_or_unwritable_store_says_what_to_do(runs, tmp_path):
-    runs.add("owner", "works:note", "note", None)
+    runs.add("owner", "induce", "note", None)
     with closing(sqlite3.connect(runs.path)) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(KgdstError, match="Upgrade kgdst"):
-        runs.queue()
+        active_runs(runs)
     runs.path.write_bytes(b"not a database" * 100)
     with pytest.raises(KgdstError, match="is damaged"):
-        runs.queue()
+        active_runs(runs)
     with pytest.raises(KgdstError, match="set KGDST_HOME to a folder you can write to"):
-        Runs(tmp_path / "works.py").add("owner", "works:note", "note", None)
+        RunStore(tmp_path / "works.py").add("owner", "induce", "note", None)
 
 
 @pytest.mark.parametrize(
@@ -171,18 +194,55 @@ def test_a_server_is_shared_unless_only_this_machine_reaches_it(monkeypatch, add
     assert access.is_shared() is shared
 
 
-def test_visitors_neither_see_nor_touch_each_others_things(runs, become, monkeypatch):
-    monkeypatch.setattr(jobs, "_tend", Runs.queue)
+def test_visitors_neither_see_nor_touch_each_others_things(runs, become, undispatched):
+    ann, bob = (JobQueue(runs, name, shared=True) for name in ("ann", "bob"))
     become("ann")
-    run, upload = jobs.start("works:note", "note", None), uploads.keep("trips.csv", b"words")
+    run, upload = ann.submit("induce", "note", None), uploads.keep("trips.csv", b"words")
     become("bob")
-    assert (jobs.my_runs("works:note"), uploads.my_uploads()) == ([], [])
-    for act in (jobs.cancel, jobs.delete):
+    assert (bob.runs("induce"), uploads.my_uploads()) == ([], [])
+    for act in (bob.cancel, bob.delete):
         with pytest.raises(KgdstError, match="another visitor's"):
             act(run)
     uploads.remove(upload)
     become("ann")
-    assert (jobs.my_runs("works:note"), uploads.my_uploads()) == ([run], [upload])
+    assert (ann.runs("induce"), uploads.my_uploads()) == ([run], [upload])
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_one_request_sent_many_times_at_once_is_one_run(runs, undispatched, shared):
+    mine = JobQueue(runs, "ann", shared)
+    with ThreadPoolExecutor(4) as pool:
+        (run,) = set(pool.map(lambda _: mine.submit("train", "t", {"seed": 1}), range(8)))
+    assert JobQueue(runs, "bob", shared).submit("train", "t", {"seed": 1}).owner == "bob"
+    mine.cancel(run)
+    assert mine.submit("train", "t", {"seed": 1}).number == 2
+
+
+def test_a_number_is_never_used_twice(runs):
+    with ThreadPoolExecutor(4) as pool:
+        added = list(pool.map(lambda _: runs.add("ann", "train", "t", None), range(12)))
+    assert sorted(run.number for run in added) == list(range(1, 13))
+    for run in added:
+        runs.delete(run)
+    assert [runs.add(owner, "train", "t", None).number for owner in ("ann", "bob")] == [13, 1]
+
+
+def test_amendments_from_many_threads_all_count(runs):
+    run = runs.add("ann", "induce", "t", None)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: runs.amend(run, "edits", "n", 0, lambda n: n + 1), range(20)))
+    assert runs.load(run, "edits", int) == {"n": 20}
+
+
+def test_a_model_written_after_its_run_was_deleted_is_not_left_behind(runs, monkeypatch):
+    monkeypatch.setitem(worker.WORK, "train", f"{__name__}:outlive")
+    worker.execute(runs, runs.add("owner", "train", "t", None))
+    assert available_models() == {}
+
+
+def test_the_queue_needs_no_streamlit():
+    code = "import sys, kgdst.jobs.queue, kgdst.jobs.worker; print('streamlit' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 
 @pytest.mark.parametrize(
@@ -195,22 +255,21 @@ def test_visitors_neither_see_nor_touch_each_others_things(runs, become, monkeyp
         ("FREE_MB", 1e12, "no room"),
     ],
 )
-def test_each_quota_refuses_a_run(runs, become, monkeypatch, quota, value, message):
-    monkeypatch.setattr(jobs, "_tend", Runs.queue)
-    become("ann")
-    run = jobs.start("works:note", "note", None)
+def test_each_quota_refuses_a_run(runs, undispatched, monkeypatch, quota, value, message):
+    mine = JobQueue(runs, "ann", shared=True)
+    run = mine.submit("induce", "note", None)
     with pytest.raises(KgdstError, match="under way"):
-        jobs.start("works:note", "note", None)
+        mine.submit("induce", "note", "another")
     runs.save(run, "dialogs", "test", "x" * 2000)
-    jobs.cancel(run)
-    monkeypatch.setattr(quotas, quota, value)
+    mine.cancel(run)
+    monkeypatch.setattr(limits, quota, value)
     with pytest.raises(KgdstError, match=message):
-        jobs.start("works:note", "note", None)
+        mine.submit("induce", "note", None)
 
 
 def test_uploads_keep_to_their_quotas_and_their_folder(home, become, monkeypatch):
     become("ann")
-    monkeypatch.setattr(quotas, "UNPACKED_MB", 1)
+    monkeypatch.setattr(limits, "UNPACKED_MB", 1)
     zipped = io.BytesIO()
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("big.csv", b" " * 2_000_000)

@@ -16,12 +16,13 @@ from kgdst.dialog import Corpus, Dialog, Label, Progress, Turn
 from kgdst.evaluation import published
 from kgdst.evaluation.coverage import graph_coverage
 from kgdst.evaluation.mistakes import clearest_gain, list_cases
-from kgdst.jobs.results import WORK, Experiment, Results, grid_csv, scores_csv
-from kgdst.jobs.runs import Runs
-from kgdst.jobs.worker import perform
+from kgdst.jobs import queue
+from kgdst.jobs.results import Experiment, ExperimentResults, grid_csv, scores_csv
+from kgdst.jobs.store import RunStore
+from kgdst.jobs.worker import execute
 from kgdst.ontology import Ontology
 from kgdst.trackers.model_file import load_model
-from kgdst.ui import corpus_picker, jobs
+from kgdst.ui import corpus_picker
 from kgdst.ui.train.models import available_models
 from kgdst.wikidata.client import SparqlError
 from kgdst.wikidata.knowledge import Knowledge
@@ -31,12 +32,12 @@ ROOT = Path(__file__).parents[2]
 TABS = ("Scores", "The paper's tables", "Errors", "Curves", "Coverage", "Compare runs", "Export")
 
 
-def conduct(home, experiment):
-    runs = Runs(home)
-    run = runs.add("owner", WORK, MARKDOWN, experiment)
+def run_experiment(home, experiment):
+    runs = RunStore(home)
+    run = runs.add("owner", "train", MARKDOWN, experiment)
     runs.claim(run)
-    perform(runs, run)
-    return Results(runs, runs.get(run.id))
+    execute(runs, run)
+    return ExperimentResults(runs, runs.get(run.id))
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +48,14 @@ def trained(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KGDST_HOME", str(folder))
         patch.setenv("KGDST_OFFLINE", "1")
-        results = conduct(folder, experiment)
+        results = run_experiment(folder, experiment)
     assert (results.run.state, results.run.message) == ("done", "")
     return results
 
 
 @pytest.fixture
 def app(monkeypatch):
-    monkeypatch.setattr(jobs, "_tend", Runs.queue)  # runs stay in the queue
+    monkeypatch.setattr(queue, "_dispatch", lambda *_: None)  # runs stay in the queue
     return AppTest.from_file(ROOT / "pages" / "train.py", default_timeout=90)
 
 
@@ -75,7 +76,7 @@ def test_the_command_line_gives_a_runs_scores_from_its_model(trained, cli, track
     printed = json.loads(
         cli("evaluate", path, "--model", trained.model(tracker), "--split", "test", "--json").out
     )
-    assert {key: printed[key] for key in ("schedule1", "schedule2")} == trained.outcomes[
+    assert {key: printed[key] for key in ("schedule1", "schedule2")} == trained.trackers[
         tracker
     ].scores.as_dict()
     assert [epoch["epoch"] for epoch in trained.curves[tracker]] == [1, 2, 3]
@@ -105,15 +106,15 @@ def test_exports_hold_the_scores_and_no_formula(trained):
 
 def test_a_test_split_without_labels_is_tracked_and_dev_is_scored(home, tmp_path):
     choice = write_corpus(tmp_path / "t.csv", unlabelled="test")
-    results = conduct(home, Experiment(choice, ("bow",), options={"bow": {"epochs": 1}}))
-    assert (results.setting.split, results.outcomes["bow"].scores.schedule1.n) == ("dev", 8)
+    results = run_experiment(home, Experiment(choice, ("bow",), options={"bow": {"epochs": 1}}))
+    assert (results.setup.split, results.trackers["bow"].scores.schedule1.n) == ("dev", 8)
     assert results.grids["bow"].best.scores.schedule1.n < 8  # it chose on a part of train, not on dev
     assert len(results.tracks("test")["bow"].frames) == 4
 
 
 def test_a_corpus_with_nothing_to_score_on_says_so(home, tmp_path):
     choice = write_corpus(tmp_path / "t.csv", ("train", "test"), unlabelled="test")
-    assert "no labelled test or dev split" in conduct(home, Experiment(choice, ("bow",))).run.message
+    assert "no labelled test or dev split" in run_experiment(home, Experiment(choice, ("bow",))).run.message
 
 
 def test_coverage_tells_named_from_reached_from_missed():
@@ -129,9 +130,9 @@ def test_coverage_tells_named_from_reached_from_missed():
 def test_the_error_browser_agrees_with_the_scorer(trained):
     tracks = trained.tracks("test")
     cases = list_cases(trained.dialogs["test"], {name: track.frames for name, track in tracks.items()})
-    for name, outcome in trained.outcomes.items():
+    for name, result in trained.trackers.items():
         right = [not case.faulty_slots(name) for case in cases]
-        assert sum(right) / len(right) == outcome.scores.schedule1.accuracy
+        assert sum(right) / len(right) == result.scores.schedule1.accuracy
 
 
 def test_another_spelling_is_no_mistake_and_table_8_picks_a_gain():
@@ -150,7 +151,7 @@ def test_published_f_follows_from_precision_and_recall():
 
 
 def test_every_tab_draws_and_shows_no_users_text_as_markdown(trained, app, monkeypatch):
-    monkeypatch.setenv("KGDST_HOME", str(trained.runs.home))
+    monkeypatch.setenv("KGDST_HOME", str(trained.store.home))
     seen = {}
     for tab in TABS:
         app.session_state["train-tab"] = tab
@@ -159,14 +160,14 @@ def test_every_tab_draws_and_shows_no_users_text_as_markdown(trained, app, monke
         seen[tab] = shown_as_markdown(app)
         assert "x.png" not in seen[tab]
         assert "words are unresolved" in seen[tab]
-    assert f"{trained.outcomes['fuzzy'].scores.schedule1.f1:.3f} (" in seen["Scores"]
+    assert f"{trained.trackers['fuzzy'].scores.schedule1.f1:.3f} (" in seen["Scores"]
     for name in [*(f"Table {n}." for n in range(2, 11)), *(f"Figure {n}." for n in range(4, 8)), "0.5786"]:
         assert name in seen["The paper's tables"]
 
 
 def test_runs_of_format_1_still_open(home, app):
     (home / "runs").mkdir(parents=True)
-    shutil.copy(ROOT / "tests" / "fixtures" / "runs-1.sqlite", Runs(home).path)
+    shutil.copy(ROOT / "tests" / "fixtures" / "runs-1.sqlite", RunStore(home).path)
     for tab in TABS[:3]:
         app.session_state["train-tab"] = tab
         assert not app.run().exception
@@ -181,28 +182,28 @@ def test_without_wikidata_a_run_stops_and_can_be_started_offline(home, app, tmp_
     monkeypatch.setattr(Service, "ask", fail)
     monkeypatch.setenv("KGDST_ENDPOINT", "http://127.0.0.1/never-asked")
     monkeypatch.delenv("KGDST_OFFLINE")
-    failed = conduct(home, Experiment(write_corpus(tmp_path / "t.csv"), ("fuzzy",)))
+    failed = run_experiment(home, Experiment(write_corpus(tmp_path / "t.csv"), ("fuzzy",)))
     assert failed.run.message.startswith("Wikidata did not answer")
     button(app.run(), "Start it offline").click().run()
-    again = conduct(home, Runs(home).queue()[0].asked(Experiment))
-    assert (again.run.state, again.setting.knowledge) == ("done", "the cache alone, offline")
+    again = run_experiment(home, RunStore(home).active()[0].request_as(Experiment))
+    assert (again.run.state, again.setup.knowledge) == ("done", "the cache alone, offline")
 
 
 def test_one_click_queues_the_sample_and_cancel_stops_it(home, app):
     button(app.run(), "Train").click().run()
-    (run,) = Runs(home).queue()
-    assert run.asked(Experiment).corpus.is_sample
-    button(app, "Cancel").click().run()
+    (run,) = RunStore(home).active()
+    assert run.request_as(Experiment).corpus.is_sample
+    button(app, "Stop run 1").click().run()
     assert "Run 1 was cancelled" in app.info[0].value
     button(app, "Delete run 1").click().run()
-    assert Runs(home).owned_by("owner") == []
+    assert RunStore(home).owned_by("owner") == []
 
 
 def test_settings_reach_the_trackers_that_have_them(home, app):
     app.run().number_input("train-smoothing").set_value(3.0)
     app.number_input("train-epochs").set_value(7)
     button(app, "Train").click().run()
-    options = Runs(home).queue()[0].asked(Experiment).options
+    options = RunStore(home).active()[0].request_as(Experiment).options
     assert (options["paper"], options["bow"]) == ({"epochs": 7, "smoothing": 3.0}, {"epochs": 7})
 
 
@@ -214,7 +215,7 @@ def test_a_bad_upload_is_explained_and_a_good_one_is_chosen(home, app, tmp_path)
     assert button(app, "Train").disabled
     app.file_uploader[0].upload("good.csv", Path(write_corpus(tmp_path / "t.csv").path).read_bytes()).run()
     button(app, "Train").click().run()
-    assert len(Runs(home).queue()[0].asked(Experiment).corpus.load().split("train")) == 8
+    assert len(RunStore(home).active()[0].request_as(Experiment).corpus.load().split("train")) == 8
 
 
 def test_a_corpus_is_downloaded_on_request_and_then_read(home, app, monkeypatch):

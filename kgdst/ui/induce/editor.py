@@ -7,8 +7,8 @@ import streamlit as st
 from kgdst.induction.draft import TOP, DraftSlot, to_json, to_ontology
 from kgdst.induction.pipeline import Slot
 from kgdst.induction.suggestions import Suggestion, suggest_values
-from kgdst.jobs.induction import Overview, Ranking
-from kgdst.jobs.runs import Run
+from kgdst.jobs.induction import InductionSummary, SlotRanking
+from kgdst.jobs.run import Run
 from kgdst.ui import jobs, shell
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.wikidata.knowledge import Knowledge
@@ -18,7 +18,7 @@ _MAX_VALUES, _MAX_LENGTH = 5000, 100  # for one slot; for a name or a value
 _PREVIEWED = 6
 
 
-def edit(run: Run, overview: Overview, ranking: Ranking) -> None:
+def edit(run: Run, overview: InductionSummary, ranking: SlotRanking) -> None:
     """Edits are stored with the run, so they outlast a reload."""
     edits = jobs.store().load(run, "edits", DraftSlot)
     slots = {slot.frame: edits.get(slot.frame, slot) for slot in overview.slots}

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from kgdst.jobs.induction import DRAWN_WORDS, Overview, Ranking
+from kgdst.jobs.induction import DRAWN_WORDS, InductionSummary, SlotRanking
 from kgdst.ui.components import text_table
 from kgdst.ui.graph_view import graph_view
-from kgdst.ui.picture import Dot, Link, Picture
+from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture
 
 _HEIGHT = 400
 _NAMED_RELATIONS = 8  # more labels would cover each other
@@ -17,7 +17,7 @@ _SETTLED = 1e-4  # the chart ends where no score moves by more
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#b8a800", "#888888")
 
 
-def show(overview: Overview, ranking: Ranking) -> None:
+def show(overview: InductionSummary, ranking: SlotRanking) -> None:
     left, right = st.columns([5, 3])
     with left:
         # Nodes keep their places in one view, so another order of slots needs another view.
@@ -33,7 +33,7 @@ def show(overview: Overview, ranking: Ranking) -> None:
         )
 
 
-def relations(ranking: Ranking) -> None:
+def relations(ranking: SlotRanking) -> None:
     if not ranking.relations:
         st.info("No two slots are joined by a dependency. Longer utterances would show some.")
         return
@@ -42,7 +42,7 @@ def relations(ranking: Ranking) -> None:
     text_table(("Head", "Dependency", "Dependent", "Score", "Times joined"), rows, key="induce-relations")
 
 
-def two_layer_picture(overview: Overview, ranking: Ranking) -> Picture:
+def two_layer_picture(overview: InductionSummary, ranking: SlotRanking) -> Picture:
     """The best slots above, from left to right, and their commonest words below."""
     best = ranking.slots[: len(ranking.history)]
     dots, links = [], []
@@ -52,20 +52,20 @@ def two_layer_picture(overview: Overview, ranking: Ranking) -> Picture:
         bend = 0.13 * (2 * x - 1) ** 2  # and the rows bend, so that no edge runs through a third slot
         y = 0.42 - bend if low else bend
         title = f"{slot.frame}\nscore {slot.score:.3f}, said {slot.count:,} times"
-        dots.append(Dot(f"slot {slot.frame}", slot.frame, slot.score, "box", title, place=(x, y)))
+        dots.append(DrawnNode(f"slot {slot.frame}", slot.frame, slot.score, "box", title, place=(x, y)))
         for row, word in enumerate(slot.words[:DRAWN_WORDS]):
             score, place = ranking.words[word], (x + 0.05 * row - 0.025, 0.66 + 0.23 * row + 0.11 * low)
             title = f"{word}\nscore {score:.3f}" if score else f"{word}\na one-layer walk scores no words"
-            dots.append(Dot(f"word {word}", word, score, "dot", title, place=place))
-            links.append(Link(f"slot {slot.frame}", f"word {word}", title="evokes", dashed=True))
+            dots.append(DrawnNode(f"word {word}", word, score, "dot", title, place=place))
+            links.append(DrawnEdge(f"slot {slot.frame}", f"word {word}", title="evokes", dashed=True))
     among = (r for r in ranking.relations if {r.head, r.dependent} <= ranking.history.keys())
     for order, relation in enumerate(sorted(among, key=lambda r: -r.count)):
         label = relation.dependency if order < _NAMED_RELATIONS else ""
         title = f"{relation.dependency}, {relation.count:,} times"
-        links.append(Link(f"slot {relation.head}", f"slot {relation.dependent}", label, title))
-    pairs: dict[frozenset[str], Link] = {}
+        links.append(DrawnEdge(f"slot {relation.head}", f"slot {relation.dependent}", label, title))
+    pairs: dict[frozenset[str], DrawnEdge] = {}
     for head, dependent, dependency, count in ranking.word_links:
-        link = Link(f"word {head}", f"word {dependent}", title=f"{dependency}, {count:,} times")
+        link = DrawnEdge(f"word {head}", f"word {dependent}", title=f"{dependency}, {count:,} times")
         pairs.setdefault(frozenset((head, dependent)), link)
     caption = (
         f"Showing {len(best)} of {len(ranking.slots):,} slots and {len(ranking.words)} of {overview.words:,} "
@@ -75,7 +75,7 @@ def two_layer_picture(overview: Overview, ranking: Ranking) -> Picture:
     return Picture(dots, links, caption, (("box", "slot"), ("dot", "word")), "score")
 
 
-def _convergence(ranking: Ranking) -> Any:
+def _convergence(ranking: SlotRanking) -> Any:
     import altair as alt
 
     moving = (

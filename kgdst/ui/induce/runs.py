@@ -9,13 +9,12 @@ from kgdst.errors import InputError
 from kgdst.induction import resources
 from kgdst.induction.ranking import METHODS
 from kgdst.induction.sources import is_corpus
-from kgdst.jobs.induction import Overview, Ranking, Request
-from kgdst.jobs.runs import Run
+from kgdst.jobs.induction import InductionRequest, InductionSummary, SlotRanking
+from kgdst.jobs.run import Run
 from kgdst.ui import jobs, shell
 from kgdst.ui.access import is_shared
 from kgdst.ui.corpus_picker import pick_corpus
 
-_INDUCE, _DOWNLOAD = "kgdst.jobs.induction:run", "kgdst.jobs.induction:download"
 _PASTE, _PICK = "Paste text", "Corpus or file"
 _MAX_PASTED = 200_000  # characters; more goes in a file
 _FORMATS = "A text file of one utterance a line, a CSV or TSV table of dialogs, or a zipped corpus."
@@ -23,7 +22,7 @@ _FORMATS = "A text file of one utterance a line, a CSV or TSV table of dialogs, 
 
 def finished_run() -> Run | None:
     """Draw the form and any run under way. Returns the run whose results are to be shown."""
-    runs = jobs.my_runs(_INDUCE)
+    runs = jobs.queue().runs("induce")
     finished = [run for run in runs if run.state == "done"]
     if _installed():
         # A new key for each result folds the form away when that result arrives.
@@ -38,10 +37,12 @@ def finished_run() -> Run | None:
     return _choose(finished) if finished else None
 
 
-def results(run: Run) -> tuple[Overview, Ranking]:
+def results(run: Run) -> tuple[InductionSummary, SlotRanking]:
     """What the run found, by the chosen method."""
-    rankings = jobs.store().load(run, "rankings", Ranking)
-    return jobs.store().load(run, "overview", Overview)[""], rankings[st.session_state["induce-method"]]
+    rankings = jobs.store().load(run, "rankings", SlotRanking)
+    return jobs.store().load(run, "overview", InductionSummary)[""], rankings[
+        st.session_state["induce-method"]
+    ]
 
 
 def _installed() -> bool:
@@ -58,7 +59,7 @@ def _installed() -> bool:
     st.code("\n".join(requirement.command for requirement in needed), language="shell", wrap_lines=True)
     if is_shared():
         return False
-    downloads = jobs.my_runs(_DOWNLOAD)
+    downloads = jobs.queue().runs("download")
     if downloads and downloads[0].active:
         jobs.progress(downloads[0])
         return False
@@ -66,7 +67,7 @@ def _installed() -> bool:
         jobs.ending(downloads[0])
     st.caption("FrameNet is the large one: it unpacks to about 850 MB.")
     if st.button("Download and install", type="primary", icon=":material/download:"):
-        jobs.start(_DOWNLOAD, "Download for slot induction", None)
+        jobs.queue().submit("download", "Download for slot induction", None)
         st.rerun()
     return False
 
@@ -87,15 +88,15 @@ def _form(runs: list[Run]) -> None:
             request.utterances()  # bad text is refused at once
         for run in runs:
             if run.state != "done":  # they hold nothing
-                jobs.delete(run)
+                jobs.queue().delete(run)
         title = (
             " ".join(filter(None, (request.corpus.name, request.split))) if request.corpus else "pasted text"
         )
-        jobs.start(_INDUCE, title, request)
+        jobs.queue().submit("induce", title, request)
         st.rerun()
 
 
-def _pasted() -> Request:
+def _pasted() -> InductionRequest:
     text = st.text_area(
         "One utterance a line. Replace this example with your own; a few hundred lines work best.",
         files("kgdst.induction").joinpath("example.txt").read_text("utf-8"),
@@ -108,17 +109,19 @@ def _pasted() -> Request:
             f"The pasted text has {len(text):,} characters and the limit is {_MAX_PASTED:,}. "
             f'Save it as a text file and choose "{_PICK}".'
         )
-    return Request(text)
+    return InductionRequest(text)
 
 
-def _picked() -> Request | None:
-    choice = pick_corpus("induce-corpus", lambda upload: Request(corpus=upload).utterances(), _FORMATS)
+def _picked() -> InductionRequest | None:
+    choice = pick_corpus(
+        "induce-corpus", lambda upload: InductionRequest(corpus=upload).utterances(), _FORMATS
+    )
     if choice is None:
         return None
     split = None
     if is_corpus(choice.source):
         split = st.selectbox("Split", SPLITS, index=None, placeholder="train, or the first that it has")
-    return Request(corpus=choice, split=split)
+    return InductionRequest(corpus=choice, split=split)
 
 
 def _choose(finished: list[Run]) -> Run:
@@ -134,6 +137,6 @@ def _choose(finished: list[Run]) -> Run:
         st.selectbox("Ranking method", METHODS, key="induce-method", persist_state="session")
         with st.popover("Delete", icon=":material/delete:"):
             if st.button("Delete this run and its edits"):
-                jobs.delete(by_id[chosen])
+                jobs.queue().delete(by_id[chosen])
                 st.rerun()
     return by_id[chosen]

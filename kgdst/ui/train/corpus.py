@@ -9,7 +9,7 @@ import streamlit as st
 from kgdst.corpora import corpus_statistics
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.evaluation.coverage import STEPS
-from kgdst.jobs.results import Results
+from kgdst.jobs.results import ExperimentResults
 from kgdst.ui.train import charts
 
 Statistics = Mapping[str, Any]
@@ -46,8 +46,8 @@ def show_statistics(statistics: Statistics) -> None:
         st.dataframe(topics.fillna(0).astype(int).rename_axis("Scored turns by topic"))
 
 
-def show_coverage(results: Results) -> None:
-    coverage, setting = results.coverage, results.setting
+def show_coverage(results: ExperimentResults) -> None:
+    coverage, setting = results.coverage, results.setup
     if coverage is None or setting is None:
         st.info("This run stopped before it measured the graph's coverage. Start it again.")
         return

@@ -7,7 +7,7 @@ import streamlit as st
 from kgdst.corpora.state_text import format_state
 from kgdst.dialog import Frame
 from kgdst.evaluation.mistakes import Case, list_cases
-from kgdst.jobs.results import Results
+from kgdst.jobs.results import ExperimentResults
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.ui.train.scores import choose_schedule
 
@@ -24,12 +24,12 @@ _VIEWS: dict[str, Callable[[bool, Sequence[bool]], bool]] = {
 }
 
 
-def cases_of(results: Results) -> list[Case]:
-    return _cases(results.run.id, tuple(results.outcomes), results)
+def cases_of(results: ExperimentResults) -> list[Case]:
+    return _cases(results.run.id, tuple(results.trackers), results)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the frames…")
-def _cases(run: str, trackers: tuple[str, ...], _results: Results) -> list[Case]:
+def _cases(run: str, trackers: tuple[str, ...], _results: ExperimentResults) -> list[Case]:
     split = _results.method()["split"]
     tracks = _results.tracks(split)
     return list_cases(_results.dialogs[split], {name: tracks[name].frames for name in trackers})
@@ -39,11 +39,11 @@ def describe(frame: Frame) -> str:
     return format_state(frame) or "(empty)"
 
 
-def show_errors(results: Results) -> None:
+def show_errors(results: ExperimentResults) -> None:
     schedule = choose_schedule()
     cases = [case for case in cases_of(results) if schedule == 1 or case.turn.last]
     first, second, third, fourth = st.columns(4)
-    tracker = first.selectbox("Tracker", results.outcomes)
+    tracker = first.selectbox("Tracker", results.trackers)
     view = second.selectbox("Turns where", _VIEWS)
     slots = sorted({slot for case in cases for frame in (case.gold, case.frames[tracker]) for slot in frame})
     slot = third.selectbox("Slot", slots, index=None, placeholder="Any")
@@ -52,7 +52,7 @@ def show_errors(results: Results) -> None:
     def is_wrong(case: Case, name: str) -> bool:
         return slot in case.faulty_slots(name) if slot else bool(case.faulty_slots(name))
 
-    others = [name for name in results.outcomes if name != tracker]
+    others = [name for name in results.trackers if name != tracker]
     found = [
         case
         for case in cases
@@ -87,7 +87,7 @@ def show_errors(results: Results) -> None:
     _show_case(results, found[cells[0][0] if cells else 0], tracker)
 
 
-def _show_case(results: Results, case: Case, tracker: str) -> None:
+def _show_case(results: ExperimentResults, case: Case, tracker: str) -> None:
     said, frames = st.container(border=True).columns(2, gap="medium")
     position = case.turn.position
     with said:
@@ -106,7 +106,7 @@ def _show_case(results: Results, case: Case, tracker: str) -> None:
                     open_on_dialog_page(case.dialog.turns[:end], None if model else results.ontology, model)
     with frames:
         st.text(f"Gold: {describe(case.gold)}")
-        if results.setting and results.setting.statistics["format"] == "dstc4" and not case.turn.last:
+        if results.setup and results.setup.statistics["format"] == "dstc4" and not case.turn.last:
             st.caption("Gold is the whole sub-dialog's frame, so some of it may not have been said yet.")
         for name in case.frames:
             faults = {"missed": case.missed(name), "extra": case.extra(name)}

@@ -8,10 +8,11 @@ from typing import Any
 import streamlit as st
 
 from kgdst.corpora.choice import CorpusChoice
-from kgdst.jobs.results import WORK, Experiment
+from kgdst.jobs import limits
+from kgdst.jobs.results import Experiment
 from kgdst.settings import Settings
 from kgdst.trackers.network.options import RECIPES
-from kgdst.ui import jobs, quotas, shell
+from kgdst.ui import jobs, shell
 from kgdst.ui.access import is_shared
 from kgdst.ui.corpus_picker import pick_corpus
 from kgdst.ui.train.corpus import Statistics, read_statistics, show_statistics, summary
@@ -35,7 +36,7 @@ def start(experiment: Experiment) -> None:
     what = ", ".join(experiment.trackers) or "graph coverage"
     grid = " and the grid" if experiment.grid else ""
     title = f"{experiment.corpus.name}, seed {experiment.seed}: {what}{grid}"
-    st.session_state[f"{CHOSEN_RUN}-next"] = jobs.start(WORK, title, experiment).id
+    st.session_state[f"{CHOSEN_RUN}-next"] = jobs.queue().submit("train", title, experiment).id
     st.rerun()
 
 
@@ -78,7 +79,7 @@ def show_form(busy: bool) -> None:
             )
             choice = replace(choice, transcripts=transcripts)
         if is_shared():
-            st.caption(quotas.SUMMARY)
+            st.caption(limits.SUMMARY)
     if choice and statistics:
         with left:
             measure = _about(choice, statistics, waiting)

@@ -7,8 +7,8 @@ from functools import partial
 import streamlit as st
 
 from kgdst.evaluation.dstc4_files import format_track, official_csv
-from kgdst.jobs.results import Experiment, Results, grid_csv, scores_csv
-from kgdst.jobs.runs import Run
+from kgdst.jobs.results import Experiment, ExperimentResults, grid_csv, scores_csv
+from kgdst.jobs.run import Run
 from kgdst.ui import jobs
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.ui.train.scores import choose_schedule, show_intervals, with_intervals
@@ -26,23 +26,23 @@ def show_comparison(runs: Sequence[Run]) -> None:
     keys = st.multiselect(
         "Runs", scored, list(scored)[:_COMPARED_AT_FIRST], format_func=lambda key: run_title(scored[key])
     )
-    several = [Results(jobs.store(), scored[key]) for key in keys]
+    several = [ExperimentResults(jobs.store(), scored[key]) for key in keys]
     if len(several) < 2:
         st.info("Choose two runs or more. For another, change the seed, settings or corpus, and train.")
     if not several:
         return
-    if any(results.setting != several[0].setting for results in several):
+    if any(results.setup != several[0].setup for results in several):
         st.warning("These runs differ in corpus, split or knowledge, so their scores may not be comparable.")
     schedule = choose_schedule()
     pairs = sorted(
-        ((name, results) for results in several for name in results.outcomes),
+        ((name, results) for results in several for name in results.trackers),
         key=lambda pair: (pair[0], pair[1].run.number),
     )
-    show_intervals({f"{name}, run {r.run.number}": (name, r.outcomes[name]) for name, r in pairs}, schedule)
+    show_intervals({f"{name}, run {r.run.number}": (name, r.trackers[name]) for name, r in pairs}, schedule)
     st.dataframe(
         [
             {"Tracker": name, "Run": results.run.number}
-            | with_intervals(results.outcomes[name], schedule)
+            | with_intervals(results.trackers[name], schedule)
             | {column.title(): value for column, value in results.method().items()}
             | {"Settings": _settings(results.experiment, name)}
             for name, results in pairs
@@ -60,7 +60,7 @@ def _settings(experiment: Experiment, tracker: str) -> str:
     return ", ".join([*changed, *(flag for flag, on in flags.items() if on)]) or "defaults"
 
 
-def show_export(results: Results) -> None:
+def show_export(results: ExperimentResults) -> None:
     stem = f"run-{results.run.number}"
     st.markdown("**The whole run**")
     with st.container(horizontal=True):
@@ -72,7 +72,7 @@ def show_export(results: Results) -> None:
         _offer("Scores, curves and settings (JSON)", f"{stem}.json", results.as_json)
 
     st.markdown("**One tracker**")
-    tracker = st.selectbox("Tracker", results.outcomes, label_visibility="collapsed", width=240)
+    tracker = st.selectbox("Tracker", results.trackers, label_visibility="collapsed", width=240)
     scored = results.method()["split"]
     with st.container(horizontal=True):
         for part, split in jobs.store().saved(results.run):
@@ -88,11 +88,11 @@ def show_export(results: Results) -> None:
     st.caption("Track files are in DSTC4's format, for any corpus. `kgdst track --model FILE` runs a model.")
 
 
-def _track(results: Results, tracker: str, split: str) -> str:
+def _track(results: ExperimentResults, tracker: str, split: str) -> str:
     return format_track(results.dialogs[split], results.tracks(split)[tracker])
 
 
-def _official(results: Results, tracker: str, split: str) -> str:
+def _official(results: ExperimentResults, tracker: str, split: str) -> str:
     return official_csv(results.dialogs[split], results.ontology, results.tracks(split)[tracker])
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from kgdst.jobs.runs import Runs
+from kgdst.jobs.store import RunStore
 from kgdst.settings import Settings
 from kgdst.ui.access import visitor
 
@@ -16,7 +16,7 @@ def available_models() -> dict[str, Path]:
     home = Settings.from_env().home
     found = [
         (parts, path)
-        for path in Runs(home).folder_of(visitor()).glob("*/*.kgdst")
+        for path in RunStore(home).folder_of(visitor()).glob("*/*.kgdst")
         if (parts := _TRAINED.fullmatch(f"{path.parent.name}/{path.name}"))
     ]
     rankers: dict[str, Path] = {}

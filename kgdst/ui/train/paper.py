@@ -12,7 +12,7 @@ from kgdst.evaluation import published
 from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import METRICS, Scores
 from kgdst.evaluation.mistakes import clearest_gain
-from kgdst.jobs.results import SCHEDULES, Results, on_schedule
+from kgdst.jobs.results import SCHEDULES, ExperimentResults, on_schedule
 from kgdst.ui import shell
 from kgdst.ui.train import charts, form
 from kgdst.ui.train.errors import cases_of, describe
@@ -21,7 +21,7 @@ from kgdst.ui.train.scores import TITLES, show_method
 _NO_GRID = "This needs the grid: press the button above."
 
 
-def show_paper(results: Results) -> None:
+def show_paper(results: ExperimentResults) -> None:
     show_method(results)
     st.caption(
         "Published figures are from Murase, Yoshino, Mizukami and Nakamura, on DSTC4. They show the shape of "
@@ -39,7 +39,7 @@ def show_paper(results: Results) -> None:
     _comparison(results)
 
 
-def _offer_grid(results: Results) -> None:
+def _offer_grid(results: ExperimentResults) -> None:
     with shell.explaining():
         if st.button(
             "Run again with the grid (48 trainings), for Tables 4-7 and Figures 4-7", type="primary"
@@ -121,10 +121,10 @@ def _figures(grid: Grid) -> None:
     st.caption("The paper prints no numbers for its curves, only their best point: λ = 0.5, γ = 1, τ = 0.2.")
 
 
-def _example(results: Results) -> None:
+def _example(results: ExperimentResults) -> None:
     ours, theirs = _halves("Table 8. One utterance's frames", results.method()["split"])
     with ours:
-        if not {"paper", "fuzzy"} <= results.outcomes.keys():
+        if not {"paper", "fuzzy"} <= results.trackers.keys():
             st.info("Train with `paper` and `fuzzy` to fill this in.")
         elif case := clearest_gain(cases_of(results), "paper", "fuzzy"):
             _frames(case.text, {"gold": case.gold} | {name: case.frames[name] for name in ("fuzzy", "paper")})
@@ -141,14 +141,14 @@ def _frames(text: str, frames: Mapping[str, Frame]) -> None:
         st.text("\n".join(f"{name}: {describe(frame)}" for name, frame in frames.items()))
 
 
-def _comparison(results: Results) -> None:
+def _comparison(results: ExperimentResults) -> None:
     for schedule, rows in published.COMPARISON.items():
-        order = [name for name in dict.fromkeys([*rows, *results.outcomes]) if name in results.outcomes]
+        order = [name for name in dict.fromkeys([*rows, *results.trackers]) if name in results.trackers]
         _beside(
             f"Table {8 + schedule}. All trackers, schedule {schedule}",
             ("Tracker", *TITLES.values()),
             [
-                (name, *(_score(results.outcomes[name].scores, m, schedule) for m in METRICS))
+                (name, *(_score(results.trackers[name].scores, m, schedule) for m in METRICS))
                 for name in order
             ],
             [(name, *scores) for name, scores in rows.items()],

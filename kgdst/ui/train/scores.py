@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from kgdst.evaluation.metrics import ALL, METRICS
-from kgdst.jobs.results import SCHEDULES, Outcome, Results, on_schedule
+from kgdst.jobs.results import SCHEDULES, ExperimentResults, TrackerResult, on_schedule
 from kgdst.trackers.network import NAMES
 from kgdst.ui.jobs import duration
 from kgdst.ui.train import charts
@@ -31,13 +31,13 @@ def choose_schedule() -> int:
     return schedule
 
 
-def show_caveats(results: Results) -> None:
+def show_caveats(results: ExperimentResults) -> None:
     caveats = []
     if results.experiment.corpus.is_sample:
         caveats.append(
             "**A demonstration, not evidence:** the sample is small, model-written and model-labelled."
         )
-    if results.setting and results.setting.split != "test":
+    if results.setup and results.setup.split != "test":
         caveats.append("**Scored on dev,** as no test split has labels. Part of train stood in for dev.")
     if results.coverage and results.coverage.unresolved:
         caveats.append(
@@ -48,50 +48,50 @@ def show_caveats(results: Results) -> None:
         st.warning("  \n".join(caveats))
 
 
-def show_method(results: Results) -> None:
+def show_method(results: ExperimentResults) -> None:
     st.text(
         "Scored on {corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(results.method())
     )
 
 
-def show_intervals(entries: Mapping[str, tuple[str, Outcome]], schedule: int) -> None:
-    """Entries are label -> (tracker, outcome)."""
+def show_intervals(entries: Mapping[str, tuple[str, TrackerResult]], schedule: int) -> None:
+    """Entries are label -> (tracker, its result)."""
     for column, metric in zip(st.columns(2, gap="medium"), ("accuracy", "f1"), strict=True):
         rows = [
             {
                 "label": label,
                 "tracker": tracker,
-                "score": getattr(on_schedule(outcome.scores, schedule), metric),
-                **dict(zip(("low", "high"), outcome.intervals[f"schedule{schedule}"][metric], strict=True)),
+                "score": getattr(on_schedule(result.scores, schedule), metric),
+                **dict(zip(("low", "high"), result.intervals[f"schedule{schedule}"][metric], strict=True)),
             }
-            for label, (tracker, outcome) in entries.items()
+            for label, (tracker, result) in entries.items()
         ]
         with column:
             charts.intervals(rows, TITLES[metric])
 
 
-def with_intervals(outcome: Outcome, schedule: int) -> dict[str, str]:
-    metrics = on_schedule(outcome.scores, schedule)
+def with_intervals(result: TrackerResult, schedule: int) -> dict[str, str]:
+    metrics = on_schedule(result.scores, schedule)
     return {
         TITLES[metric]: f"{getattr(metrics, metric):.3f} ({low:.2f}–{high:.2f})"
-        for metric, (low, high) in outcome.intervals[f"schedule{schedule}"].items()
+        for metric, (low, high) in result.intervals[f"schedule{schedule}"].items()
     }
 
 
-def show_table(results: Results, schedule: int) -> None:
+def show_table(results: ExperimentResults, schedule: int) -> None:
     rows = {
-        tracker: with_intervals(outcome, schedule)
-        | {"Training": "none" if outcome.training_seconds is None else duration(outcome.training_seconds)}
-        for tracker, outcome in results.outcomes.items()
+        tracker: with_intervals(result, schedule)
+        | {"Training": "none" if result.training_seconds is None else duration(result.training_seconds)}
+        for tracker, result in results.trackers.items()
     }
     st.table(pd.DataFrame.from_dict(rows, orient="index").rename_axis("Tracker"))
 
 
-def show_scores(results: Results) -> None:
+def show_scores(results: ExperimentResults) -> None:
     schedule = choose_schedule()
-    show_intervals({name: (name, outcome) for name, outcome in results.outcomes.items()}, schedule)
+    show_intervals({name: (name, result) for name, result in results.trackers.items()}, schedule)
     show_table(results, schedule)
-    turns = on_schedule(next(iter(results.outcomes.values())).scores, schedule).n
+    turns = on_schedule(next(iter(results.trackers.values())).scores, schedule).n
     st.caption(
         f"Accuracy is the share of {turns:,} turns whose whole frame is right; F counts slot-value pairs. "
         "Schedule 2 scores only the last turn of each sub-dialog. Lines and brackets are 95% bootstrap "
@@ -102,9 +102,9 @@ def show_scores(results: Results) -> None:
     _show_slots(results, schedule)
 
 
-def _explain_unseen(results: Results) -> None:
-    if results.setting and not results.outcomes.keys().isdisjoint(NAMES):
-        split = results.setting.statistics["splits"][results.setting.split]
+def _explain_unseen(results: ExperimentResults) -> None:
+    if results.setup and not results.trackers.keys().isdisjoint(NAMES):
+        split = results.setup.statistics["splits"][results.setup.split]
         if (share := split["unseen_in_train"] / max(split["gold_values"], 1)) >= 0.05:
             st.caption(
                 f"{share:.0%} of these gold values never occur in train. `paper`, `bow` and `bow-w2v` "
@@ -112,7 +112,7 @@ def _explain_unseen(results: Results) -> None:
             )
 
 
-def _show_slots(results: Results, schedule: int) -> None:
+def _show_slots(results: ExperimentResults, schedule: int) -> None:
     st.subheader("By topic and slot", anchor=False)
     metric = st.segmented_control(
         "Measure",
@@ -123,8 +123,8 @@ def _show_slots(results: Results, schedule: int) -> None:
         label_visibility="collapsed",
     )
     rows: dict[tuple[str, str], dict[str, Any]] = {}
-    for tracker, outcome in results.outcomes.items():
-        for topic, slot, scores in outcome.slots:
+    for tracker, result in results.trackers.items():
+        for topic, slot, scores in result.slots:
             if (metrics := on_schedule(scores, schedule)).n:
                 row = rows.setdefault(
                     (topic, slot), {"Topic": topic, "Slot": "(whole frame)" if slot == ALL else slot}
@@ -133,8 +133,8 @@ def _show_slots(results: Results, schedule: int) -> None:
     bar = st.column_config.ProgressColumn(format="%.2f", min_value=0, max_value=1, color=charts.BLUE)
     st.dataframe(
         [rows[key] for key in sorted(rows, key=lambda key: (key[0], key[1] != ALL, key[1]))],
-        column_order=["Topic", "Slot", *results.outcomes],
-        column_config=dict.fromkeys(results.outcomes, bar),
+        column_order=["Topic", "Slot", *results.trackers],
+        column_config=dict.fromkeys(results.trackers, bar),
         placeholder="",
     )
     st.caption(
@@ -142,7 +142,7 @@ def _show_slots(results: Results, schedule: int) -> None:
     )
 
 
-def show_curves(results: Results) -> None:
+def show_curves(results: ExperimentResults) -> None:
     for column, figure in zip(st.columns(len(_FIGURES), gap="medium"), _FIGURES, strict=True):
         with column:
             charts.curves(results.curves, figure)

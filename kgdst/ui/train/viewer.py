@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from kgdst.jobs.results import Results
-from kgdst.jobs.runs import Run
+from kgdst.jobs.results import ExperimentResults
+from kgdst.jobs.run import Run
 from kgdst.ui import jobs, shell
 from kgdst.ui.train import corpus, errors, history, paper, scores
 from kgdst.ui.train.form import CHOSEN_RUN, start
@@ -28,19 +28,19 @@ def show_runs(runs: Sequence[Run]) -> None:
         run = by_id[key]
         with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
             if st.button(f"Delete run {run.number} and its models", type="primary"):
-                jobs.delete(run)
+                jobs.queue().delete(run)
                 st.rerun()
     for active in (other for other in reversed(runs) if other.active):
         jobs.progress(active, _show_live if active is run else None)
     if not run.active:
         jobs.ending(run)
-        results = Results(jobs.store(), run)
+        results = ExperimentResults(jobs.store(), run)
         if run.state != "done":
             _offer_again(results)
         _show_results(results, runs)
 
 
-def _offer_again(results: Results) -> None:
+def _offer_again(results: ExperimentResults) -> None:
     with st.container(horizontal=True):
         again = st.button("Start it again")
         unreachable = "KGDST_OFFLINE" in results.run.message
@@ -51,17 +51,17 @@ def _offer_again(results: Results) -> None:
 
 
 def _show_live(run: Run) -> None:
-    results = Results(jobs.store(), run)
+    results = ExperimentResults(jobs.store(), run)
     if results.curves:
         scores.show_curves(results)
-    if results.outcomes:
+    if results.trackers:
         scores.show_table(results, schedule=1)
         scores.show_caveats(results)
     st.caption("You can reload or leave this page: the run goes on.")
 
 
-def _show_results(results: Results, runs: Sequence[Run]) -> None:
-    if not results.outcomes:
+def _show_results(results: ExperimentResults, runs: Sequence[Run]) -> None:
+    if not results.trackers:
         if results.coverage:
             scores.show_caveats(results)
             corpus.show_coverage(results)
@@ -84,7 +84,7 @@ def _show_results(results: Results, runs: Sequence[Run]) -> None:
                 view(results)
 
 
-def _show_curves(results: Results) -> None:
+def _show_curves(results: ExperimentResults) -> None:
     if results.curves:
         scores.show_curves(results)
         st.caption("Dev scores are on schedule 1. The loss of `ranker` is not on the scale of the others.")
