@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from kgdst.errors import InputError
@@ -55,6 +56,7 @@ class Label:
 
     frame: Frame
     alternatives: bool = False  # a slot lists spellings of one value, and any of them is right
+    written: Frame | None = None  # a DSTC4 label's own spelling, if not the ontology's
 
     @property
     def size(self) -> int:
@@ -69,10 +71,11 @@ class Label:
         """
         if not self.alternatives:
             return self.frame
-        return {
-            slot: (next((value for value in predicted.get(slot, ()) if value in spellings), spellings[0]),)
-            for slot, spellings in self.frame.items()
-        }
+        gold = {}
+        for slot, spellings in self.frame.items():
+            accepted = (v for v in predicted.get(slot, ()) if value_key(v) in map(value_key, spellings))
+            gold[slot] = (next(accepted, spellings[0]),)
+        return gold
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,8 @@ class Dialog:
     id: str
     turns: tuple[Turn, ...]
     scored: tuple[bool, ...]  # per turn: whether a tracker owes a frame there
-    labels: tuple[Label | None, ...]  # per turn: None if not scored, or if the split is unlabelled
+    labels: tuple[Label | None, ...]  # per turn: None if not scored, or if not labelled
+    indices: tuple[int, ...] = ()  # per turn: DSTC4's utter_index, if that is not the turn's position
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Corpus:
     format: str
     ontology: Ontology
     splits: Mapping[str, tuple[Dialog, ...]]
+    files: tuple[Path, ...] = ()  # that it was read from, and that no output may replace
+    notes: tuple[str, ...] = ()  # what its reader had to assume, for the user
 
     def split(self, name: str) -> tuple[Dialog, ...]:
         if not self.splits.get(name):

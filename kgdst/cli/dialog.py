@@ -1,25 +1,30 @@
 """`kgdst app`, `track` and `propagate`."""
 
+import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from kgdst.cli.common import notice
 from kgdst.dialog import MAX_TURN_LENGTH, Turn
 from kgdst.errors import InputError
-from kgdst.files import decode, read_bytes
+from kgdst.files import plain_text, read_bytes
 
 if TYPE_CHECKING:
     from kgdst.linking.dialog_graph import NodeScores
     from kgdst.linking.linker import Reading
+    from kgdst.linking.presets import Tuning
     from kgdst.trackers.base import Belief
 
 commands = typer.Typer()
+
+_NOT_TEXT = re.compile(r"[\0\udc80-\udcff]")  # NUL, as in UTF-16, or a byte that is not UTF-8
 
 Smoothing = Annotated[float, typer.Option("--lambda", help="Spread λ: how far scores travel.")]
 Discount = Annotated[
@@ -64,14 +69,18 @@ def track(
                 f'--topic: there is no topic "{topic}". Choose one of: {", ".join(topics.values())}.'
             )
         topic = topics[topic.casefold()]
-    warn = _warner()
-    for turn in _turns():
-        if turn.begins:
+    warn, conversation = _warner(), Conversation(tracker, tuning=tuning)
+
+    def answer(turn: Turn) -> dict[str, Any]:
+        nonlocal conversation
+        if turn.begins and conversation.states:
             conversation = Conversation(tracker, tuning=tuning)
         state = conversation.say(replace(turn, topic=topic))
         unresolved = warn(conversation.graph.reading()) if tracker.preset else ()
         values = [_belief(belief) for belief in state.beliefs]
-        _emit({"topic": state.topic, "frame": state.frame, "values": values, "unresolved": unresolved})
+        return {"topic": state.topic, "frame": state.frame, "values": values, "unresolved": unresolved}
+
+    _answer_lines(answer)
 
 
 @commands.command()
@@ -85,55 +94,87 @@ def propagate(
     depth: Annotated[int | None, typer.Option(min=1, max=2, help="Steps from a word's items.")] = None,
 ) -> None:
     """Print the propagated scores after each line of standard input."""
-    from kgdst.corpora.ontology import default_ontology, load_ontology
-    from kgdst.graph.edge_list import parse_edge_list
-    from kgdst.linking.dialog_graph import DialogGraph, NodeScores
-    from kgdst.linking.labels import LabelFinder
-    from kgdst.linking.linker import Linker
-    from kgdst.linking.presets import Tuning, find_preset
-    from kgdst.wikidata.knowledge import Knowledge
+    from kgdst.linking.presets import Tuning
 
     tuning = Tuning(smoothing, discount)
-    if graph is not None:
-        own = parse_edge_list(decode(read_bytes(graph), str(graph)), str(graph))
-        adjacency, finder = own.adjacency(), LabelFinder(own.nodes)
-        observed: list[list[str]] = []
-        for turn in _turns():
-            observed = [*([] if turn.begins else observed), finder.said(turn.text)]
-            _emit({"nodes": _nodes(NodeScores(own, adjacency, observed, tuning), top)})
-        return
+    if graph is None:
+        _propagate_on_knowledge(ontology, preset, depth, tuning, top)
+    else:
+        _propagate_on_edge_list(graph, tuning, top)
+
+
+def _propagate_on_edge_list(path: Path, tuning: "Tuning", top: int) -> None:
+    from kgdst.graph.edge_list import parse_edge_list
+    from kgdst.linking.dialog_graph import NodeScores
+    from kgdst.linking.labels import LabelFinder
+
+    graph = parse_edge_list(plain_text(read_bytes(path), str(path)), str(path))
+    adjacency, finder = graph.adjacency(), LabelFinder(graph.nodes)
+    observed: list[list[str]] = []
+
+    def answer(turn: Turn) -> dict[str, Any]:
+        nonlocal observed
+        observed = [*([] if turn.begins else observed), finder.said(turn.text)]
+        return {"nodes": _nodes(NodeScores(graph, adjacency, observed, tuning), top)}
+
+    _answer_lines(answer)
+
+
+def _propagate_on_knowledge(
+    ontology: Path | None, preset: str, depth: int | None, tuning: "Tuning", top: int
+) -> None:
+    from kgdst.corpora.ontology import default_ontology, load_ontology
+    from kgdst.linking.dialog_graph import DialogGraph
+    from kgdst.linking.linker import Linker
+    from kgdst.linking.presets import find_preset
+    from kgdst.wikidata.knowledge import Knowledge
+
     chosen = find_preset(preset)
     linker = Linker(
         Knowledge.from_env(),
         load_ontology(ontology) if ontology else default_ontology(),
         replace(chosen, depth=depth or chosen.depth),
     )
-    warn = _warner()
-    for turn in _turns():
+    warn, dialog = _warner(), DialogGraph(linker, tuning)
+
+    def answer(turn: Turn) -> dict[str, Any]:
+        nonlocal dialog
         if turn.begins:
             dialog = DialogGraph(linker, tuning)
         dialog.hear(turn.text)
-        _emit({"nodes": _nodes(dialog.scores, top), "unresolved": warn(dialog.reading())})
+        return {"nodes": _nodes(dialog.scores, top), "unresolved": warn(dialog.reading())}
+
+    _answer_lines(answer)
 
 
-def _turns() -> Iterator[Turn]:
-    """Standard input by the line, so that commands answer as you type. `begins` marks a new dialog."""
-    begins, longest = True, 8 * MAX_TURN_LENGTH
-    for number, data in enumerate(iter(lambda: sys.stdin.buffer.readline(longest), b""), 1):
-        try:
-            if len(data) == longest:
-                raise InputError(f"This turn is over the limit of {MAX_TURN_LENGTH:,} characters. Split it.")
-            line = data.decode("utf-8-sig")
-            turn = Turn.parse(line)
-        except InputError as error:
-            raise InputError(f"Standard input, line {number}: {error}") from error
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"Standard input, line {number}: this is not UTF-8 text. Save it as UTF-8."
-            ) from error
+def _answer_lines(answer: Callable[[Turn], dict[str, Any]]) -> None:
+    """Print one line of JSON for each turn of standard input, as it is typed.
+
+    A turn that is too long is answered as if it were empty, with an "error", and the rest are still read.
+    """
+    begins, refused = True, False
+    for number, line in _input_lines():
         if line.strip():
-            yield replace(turn, begins=begins)
+            try:
+                turn, fault = Turn.parse(line), {}
+            except InputError as error:
+                turn, fault = replace(Turn.parse(line[:MAX_TURN_LENGTH]), text=""), {"error": str(error)}
+                notice(f"Standard input, line {number}: {error}")
+                refused = True
+            print(json.dumps(answer(replace(turn, begins=begins)) | fault), flush=True)
         begins = not line.strip()
+    if refused:
+        raise typer.Exit(2)
+
+
+def _input_lines() -> Iterator[tuple[int, str]]:
+    """Bad bytes pass the decoder, so that the lines before them are answered and their own is named."""
+    stream = cast(io.TextIOWrapper, sys.stdin)
+    stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline=None)
+    for number, line in enumerate(stream, 1):
+        if _NOT_TEXT.search(line):
+            raise InputError(f"Standard input, line {number}: this is not UTF-8 text. Save it as UTF-8.")
+        yield number, line.removeprefix("\ufeff")
 
 
 def _warner() -> "Callable[[Reading], tuple[str, ...]]":
@@ -163,7 +204,3 @@ def _nodes(scores: "NodeScores", top: int) -> list[dict[str, Any]]:
         {"id": node.id, "label": node.label, "y": y, "f": f, "origins": node.origins}
         for node, y, f in scores.ranking(top or None)
     ]
-
-
-def _emit(result: dict[str, Any]) -> None:
-    print(json.dumps(result), flush=True)

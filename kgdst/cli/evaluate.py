@@ -1,13 +1,14 @@
 """`kgdst evaluate` and `kgdst score`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
-from kgdst.cli.corpus import OntologyOption, TranscriptsOption, open_corpus
+from kgdst.cli.corpus import OntologyOption, TranscriptsOption, announce_look_ups, open_corpus
 from kgdst.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,23 +33,26 @@ def evaluate_command(
     ontology: OntologyOption = None,
 ) -> None:
     """Track a split and score it on both schedules, with 95% intervals."""
-    from kgdst.evaluation.dstc4_files import write_track
-    from kgdst.evaluation.evaluate import evaluate
-    from kgdst.evaluation.metrics import is_labelled
+    from kgdst.evaluation.dstc4_files import TRACK_FILE, write_track
+    from kgdst.evaluation.evaluate import evaluate, looks_words_up
+    from kgdst.evaluation.metrics import has_labels
+    from kgdst.outputs import check_output
     from kgdst.trackers import build_tracker
     from kgdst.trackers.model_file import load_model
     from kgdst.wikidata.knowledge import Knowledge
 
     if (model is None) == (tracker is None):
         raise InputError("Give either --model FILE or --tracker NAME.")
-    loaded = open_corpus(corpus, transcripts, ontology)
-    unlabelled = [dialog.id for dialog in loaded.split(split) if not is_labelled(dialog)]
-    cannot_score = (
-        f"{corpus}: dialog {next(iter(unlabelled), '')} of {split} has no labels, so {split} is not scored."
-    )
-    if unlabelled and trackfile is None:
+    loaded = open_corpus(corpus, transcripts, ontology, looks_up=False)
+    inputs, labelled = (*loaded.files, *([model] if model else [])), has_labels(loaded.split(split))
+    cannot_score = f"{corpus}: {split} has no labels, so it is not scored."
+    if trackfile:
+        check_output(trackfile, TRACK_FILE, inputs)
+    elif not labelled:
         raise InputError(f"{cannot_score} Add the labels, or add --trackfile OUT to keep the frames.")
     chosen = load_model(model) if model else build_tracker(str(tracker), loaded.ontology)
+    if looks_words_up(chosen, loaded.split(split)):
+        announce_look_ups(loaded)
     with progress_bar() as report:
         result = evaluate(chosen, loaded, split, Knowledge.from_env(strict=True), report=report)
     if result.unresolved:
@@ -57,14 +61,15 @@ def evaluate_command(
             "without Wikidata. Run `kgdst cache warm` online to fetch them."
         )
     if trackfile:
-        write_track(trackfile, result.dialogs, result.track)
-    if unlabelled:
+        write_track(trackfile, result.dialogs, result.track, inputs)
+    if not labelled:
         notice(f"{cannot_score} The frames are in {trackfile}.")
     if as_json:
-        unscored = dict.fromkeys(("schedule1", "schedule2"))
-        print(json.dumps(unscored if unlabelled else _document(result, by_slot, seed)))
-    elif not unlabelled:
-        _print_scores(_document(result, by_slot, seed))
+        scores = _scores(result, by_slot, seed) if labelled else dict.fromkeys(("schedule1", "schedule2"))
+        print(json.dumps(scores | _conditions(result)))
+    elif labelled:
+        _print_scores(_scores(result, by_slot, seed))
+        _print_conditions(result)
 
 
 @commands.command("score")
@@ -76,21 +81,52 @@ def score_command(
     ontology: OntologyOption = None,
 ) -> None:
     """Print the official DSTC4 score CSV for a track file."""
-    from kgdst.evaluation.dstc4_files import official_csv, read_track
+    from kgdst.evaluation.dstc4_files import match_names, official_csv, read_track
 
-    loaded = open_corpus(corpus, transcripts, ontology)
+    loaded = open_corpus(corpus, transcripts, ontology, looks_up=False)
     dialogs = loaded.split(split)
-    print(official_csv(dialogs, loaded.ontology, read_track(trackfile, dialogs)), end="")
+    track, notes = match_names(read_track(trackfile, dialogs), dialogs, loaded.ontology)
+    print(official_csv(dialogs, loaded.ontology, track), end="")
+    for note in notes:
+        notice(f"{trackfile}: {note}")
 
 
-def _document(result: "Evaluation", by_slot: bool, seed: int) -> dict[str, Any]:
-    document: dict[str, Any] = {**result.scores.as_dict(), "intervals": result.intervals(seed)}
+def _scores(result: "Evaluation", by_slot: bool, seed: int) -> dict[str, Any]:
+    document: dict[str, Any] = {
+        **result.scores.as_dict(),
+        "intervals": result.intervals(seed),
+        "official": result.official.as_dict(),
+    }
     if by_slot:
         document["slots"] = [
             {"topic": topic, "slot": slot, **scores.as_dict()}
             for (topic, slot), scores in result.breakdown().items()
         ]
     return document
+
+
+def _conditions(result: "Evaluation") -> dict[str, Any]:
+    return {
+        "gold_topic": result.gold_topic,
+        "unlabelled_turns": result.unlabelled,
+        "knowledge": asdict(result.knowledge),
+        "unresolved": sorted(result.unresolved),
+    }
+
+
+def _print_conditions(result: "Evaluation") -> None:
+    from kgdst.evaluation.evaluate import GOLD_TOPIC
+
+    if result.official != result.scores:
+        print(
+            "The official DSTC4 scorer, which asks for values in order, gives accuracy "
+            f"{result.official.schedule1.accuracy:.3f} and {result.official.schedule2.accuracy:.3f}."
+        )
+    if result.unlabelled:
+        print(f"Turns that have no label, and are left out: {result.unlabelled:,}.")
+    if result.gold_topic:
+        print(GOLD_TOPIC)
+    print(f"Knowledge: {result.knowledge}.")
 
 
 def _print_scores(document: dict[str, Any]) -> None:

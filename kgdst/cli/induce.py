@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kgdst.cli.common import JsonOption, notice, progress_bar
+from kgdst.cli.corpus import open_corpus
 from kgdst.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,17 +54,23 @@ def induce(
     """Find slots in unlabelled dialogs, and make an ontology of them."""
     from kgdst.induction import draft, pipeline
     from kgdst.induction.ranking import Method
-    from kgdst.induction.sources import load_utterances
+    from kgdst.induction.sources import corpus_utterances, is_corpus, load_utterances
+    from kgdst.outputs import check_output
 
-    if ontology_out and ontology_out.resolve() == Path(source).resolve():
-        raise InputError(f"{ontology_out}: the ontology would replace its own input. Name another file.")
+    if is_corpus(source):
+        corpus = open_corpus(source, transcripts, looks_up=False)
+        utterances, inputs = corpus_utterances(corpus, split), corpus.files
+    else:
+        utterances, inputs = load_utterances(source, split), (Path(source),)
+    if ontology_out:
+        check_output(ontology_out, draft.ONTOLOGY_FILE, inputs)
     method = Method(1 if layers == 1 else 2, weights.value, guided, alpha)
     with progress_bar() as report:
-        induction = pipeline.induce(load_utterances(source, split, transcripts), method, report)
+        induction = pipeline.induce(utterances, method, report)
     slots = _chosen(draft.draft(induction), keep) if keep else draft.draft(induction)
     print(json.dumps(induction.as_dict()) if as_json else _summary(induction, slots))
     if ontology_out:
-        draft.save_ontology(_with_suggestions(slots) if suggest else slots, ontology_out)
+        draft.save_ontology(_with_suggestions(slots) if suggest else slots, ontology_out, inputs)
         notice(f"Saved. Talk to it with: kgdst track --ontology {ontology_out}")
     elif suggest:
         notice("--suggest changes only the saved ontology. Add --ontology-out FILE.")
@@ -86,10 +93,13 @@ def _chosen(slots: "list[DraftSlot]", keep: list[str]) -> "list[DraftSlot]":
 def _with_suggestions(slots: "list[DraftSlot]") -> "list[DraftSlot]":
     from dataclasses import replace
 
+    from kgdst.evaluation.provenance import look_up_notice
     from kgdst.induction.suggestions import suggest_values
     from kgdst.wikidata.knowledge import Knowledge
 
     knowledge, extended = Knowledge.from_env(strict=True), []
+    if sending := look_up_notice("the kept slots' values", knowledge.settings):
+        notice(sending)
     for slot in (slot for slot in slots if slot.keep):
         extended.append(slot)
         for best in suggest_values(slot.values, knowledge)[:1]:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from kgdst.corpora.download import DOWNLOADS, corpus_folder, download_corpus
-from kgdst.corpora.ontology import default_ontology
+from kgdst.corpora.ontology import default_ontology, load_ontology
 from kgdst.corpora.recognition import read_corpus
-from kgdst.corpora.source import open_source
+from kgdst.corpora.source import open_source, used_paths
 from kgdst.corpora.statistics import corpus_statistics
 from kgdst.corpora.table import read_table, table_template, write_table
 from kgdst.corpora.text import read_utterances
@@ -18,6 +18,7 @@ from kgdst.settings import DATA
 __all__ = [
     "DOWNLOADS",
     "corpus_folder",
+    "corpus_path",
     "corpus_statistics",
     "download_corpus",
     "load_corpus",
@@ -40,15 +41,24 @@ def load_corpus(
     `transcripts` takes DSTC2's transcripts in place of the recogniser's n-best lists. `ontology` replaces
     the corpus's own. `name` is what to call it in messages, such as the name that an upload had.
     """
+    path = corpus_path(source)
+    if source == "sample":
+        ontology = ontology or default_ontology()
+    with open_source(path, name or str(source).rstrip("/")) as files:
+        outside = None if ontology or files.single else upstream_ontology(path)
+        found = read_corpus(files, transcripts, load_ontology(outside) if outside else ontology)
+    inputs = (*used_paths(files, path), *([outside] if outside else []))
+    return Corpus(name or path.resolve().name, *found, inputs, tuple(files.notes))
+
+
+def corpus_path(source: str | Path) -> Path:
+    """Where a corpus lies, given its name or its path."""
     if not str(source).strip() or "\0" in str(source):
         raise InputError("No corpus was named. Give a folder, a zip or a table, or sample, woz or multiwoz.")
-    path = Path(source)
     if source == "sample":
-        path, ontology = DATA / "sample", ontology or default_ontology()
-    elif source in DOWNLOADS and corpus_folder(str(source)).is_dir():
-        path = corpus_folder(str(source))
-    elif source in DOWNLOADS and not path.exists():
+        return DATA / "sample"
+    if source in DOWNLOADS and corpus_folder(str(source)).is_dir():
+        return corpus_folder(str(source))
+    if source in DOWNLOADS and not Path(source).exists():
         raise InputError(f"{source} has not been downloaded. Run `kgdst corpus get {source}`.")
-    with open_source(path, name or str(source).rstrip("/")) as files:
-        ontology = ontology or (None if files.single else upstream_ontology(path))
-        return Corpus(name or path.resolve().name, *read_corpus(files, transcripts, ontology))
+    return Path(source)

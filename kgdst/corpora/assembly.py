@@ -2,17 +2,19 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.source import Source, nearest
-from kgdst.dialog import SPLITS, Dialog, Label, Speaker, Turn
+from kgdst.corpora.spelling import Speller, Topics
+from kgdst.dialog import SPLITS, Dialog, Frame, Label, Speaker, Turn, scored_turns
 from kgdst.errors import InputError
+from kgdst.files import parse_json
 from kgdst.ontology import DONTCARE, ONLY_TOPIC, Ontology
 
 Splits = Mapping[str, tuple[Dialog, ...]]
-Topics = Mapping[str, Mapping[str, Iterable[str]]]
 
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -25,6 +27,8 @@ SPEAKERS: dict[str, Speaker] = {
 }
 HELD_OUT_SHARE = 0.15
 MAX_TURNS = 1_000_000
+SEVERAL_SHARE = 0.05  # of a slot's fillings; any rarer, and a list of values is an exception or a slip
+ONTOLOGY_FILES = "*ontology*.json"
 
 
 class DialogBuilder:
@@ -61,7 +65,8 @@ class DialogBuilder:
     def build(self) -> Dialog:
         if not self._entries:
             raise InputError(f"{self._file}, dialog {self.id}: it has no turns. Add them or remove it.")
-        return Dialog(self.id, *zip(*self._entries, strict=True))
+        turns, scored, labels = zip(*self._entries, strict=True)
+        return Dialog(self.id, turns, scored, labels)
 
 
 def check_turn_count(count: int, name: str) -> None:
@@ -113,12 +118,12 @@ def gather_splits(source: Source, dialogs: Iterable[tuple[str, str | None, Dialo
 def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
     """70% train, 15% dev and 15% test by a hash of the id, so that re-ordering the dialogs moves none."""
 
-    def rank(dialog: Dialog) -> bytes:
+    def rank(dialog: Dialog) -> tuple[bytes, str]:
         try:
             name = str(float(dialog.id))  # a spreadsheet may turn 01 into 1 or 1.0
         except ValueError:
             name = dialog.id.lower()
-        return hashlib.sha256(name.encode()).digest()
+        return hashlib.sha256(name.encode()).digest(), dialog.id
 
     ids = [dialog.id for dialog in sorted(dialogs, key=rank)]
     size = max(1, round(HELD_OUT_SHARE * len(ids))) if len(ids) >= len(SPLITS) else 0
@@ -129,20 +134,24 @@ def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
 
 def find_ontology(source: Source, near: str, *preferred: str) -> Ontology | None:
     """The corpus's own ontology file, if it has one."""
-    files = [] if source.single else source.named(*preferred) or source.named("*ontology*.json")
+    files = [] if source.single else source.named(*preferred) or source.named(ONTOLOGY_FILES)
+    if source.beside:  # only its usual name shows that a file beside a lone one belongs to it
+        source = source.beside
+        files = source.named(*preferred)
     if not files:
         return None
     file = nearest(files, near)
-    return parse_ontology(source.load(file, object), source.place(file))
+    return parse_ontology(parse_json(source.read(file), source.place(file)), source.place(file))
 
 
-def ontology_from_labels(train: Iterable[Dialog], name: str, listed: Topics | None = None) -> Ontology:
+def ontology_from_labels(train: Sequence[Dialog], name: str, listed: Topics | None = None) -> Ontology:
     """The `listed` values and those of the train labels. Dev and test labels would give answers away."""
     topics = {
         topic: {slot: dict.fromkeys(values) for slot, values in slots.items()}
         for topic, slots in (listed or {}).items()
     }
-    several_values = both_speakers = False
+    train = list(map(Speller(topics, train).dialog, train))
+    both_speakers = False
     for dialog in train:
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):
             if label is None:
@@ -151,7 +160,6 @@ def ontology_from_labels(train: Iterable[Dialog], name: str, listed: Topics | No
             for slot, values in label.frame.items():
                 slots = topics.setdefault(turn.topic or ONLY_TOPIC, {})
                 slots.setdefault(slot, {}).update(dict.fromkeys(values))
-                several_values |= len(values) > 1 and not label.alternatives
     if not topics:
         raise InputError(
             f"{name}: no training dialog has a state, so there is nothing to track. "
@@ -161,8 +169,28 @@ def ontology_from_labels(train: Iterable[Dialog], name: str, listed: Topics | No
         topic: {slot: list(values) for slot, values in slots.items()} for topic, slots in topics.items()
     }
     return parse_ontology(
-        {"tagsets": tagsets, "several_values": several_values, "both_speakers": both_speakers}, name
+        {"tagsets": tagsets, "several_values": many_valued(train), "both_speakers": both_speakers}, name
     )
+
+
+def many_valued(dialogs: Iterable[Dialog]) -> list[str]:
+    """The slots whose values add up, going by what happens each time that a label changes them.
+
+    A list counts for twice as much as a replacement: a tracker can still correct a many-valued slot,
+    but can never give a list in a one-valued slot.
+    """
+    fillings, lists, replacements = Counter[str](), Counter[str](), Counter[str]()
+    for dialog in dialogs:
+        before: Frame = {}
+        for turn in scored_turns(dialog):
+            frame = turn.label.against({})
+            for slot, values in frame.items():
+                if set(values).difference(old := before.get(slot, ())):
+                    fillings[slot] += 1
+                    lists[slot] += len(values) > 1
+                    replacements[slot] += len(values) == 1 and bool(old)
+            before = {} if turn.last else frame
+    return [s for s, n in lists.items() if n >= SEVERAL_SHARE * fillings[s] and 2 * n >= replacements[s]]
 
 
 def with_dontcare(ontology: Ontology) -> Ontology:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgdst.corpora import load_corpus
+from kgdst.corpora import corpus_path, load_corpus
+from kgdst.corpora.source import fingerprint
 from kgdst.dialog import Corpus
 
 
@@ -20,6 +21,10 @@ class CorpusChoice:
     @property
     def is_sample(self) -> bool:
         return self.source == "sample"
+
+    def fingerprint(self) -> str:
+        """Changes when the corpus's files do, so what is derived from them can be cached under it."""
+        return fingerprint(corpus_path(self.source))
 
     def load(self) -> Corpus:
         return load_corpus(self.source, transcripts=self.transcripts, name=self.name)

@@ -1,5 +1,6 @@
 """DSTC4 (TourSG): a guide and a tourist, in sub-dialogs that each have a topic and one frame."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -48,6 +49,9 @@ def read(source: Source, ontology: Ontology | None = None) -> tuple[Ontology, Sp
 
 def _read_dialog(source: Source, log_file: str, label_file: str | None) -> Dialog:
     log = source.load(log_file, _Log)
+    indices = tuple(utterance.utter_index for utterance in log.utterances)
+    if len(set(indices)) < len(indices):
+        raise InputError(f"{source.place(log_file)}: two utterances share an utter_index. Give each its own.")
     labels = _read_labels(source, label_file, log) if label_file else [None] * len(log.utterances)
     dialog = DialogBuilder(str(log.session_id), source.place(log_file))
     for utterance, label in zip(log.utterances, labels, strict=True):
@@ -59,7 +63,7 @@ def _read_dialog(source: Source, log_file: str, label_file: str | None) -> Dialo
             raise InputError(f"{source.place(log_file)}, utterance {utterance.utter_index}: {fault}. {mend}.")
         begins = segment.target_bio == "B"
         dialog.add(utterance.transcript, speaker, label, scored=scored, topic=segment.topic, begins=begins)
-    return dialog.build()
+    return replace(dialog.build(), indices=() if indices == tuple(range(len(indices))) else indices)
 
 
 def _read_labels(source: Source, file: str, log: _Log) -> list[Label | None]:

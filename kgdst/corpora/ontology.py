@@ -1,16 +1,23 @@
 """Ontology files, in DSTC4's style (`tagsets`) or WOZ's (`informable`)."""
 
+import difflib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kgdst.corpora.spelling import slot_key
 from kgdst.errors import InputError
 from kgdst.files import parse_json, read_bytes
 from kgdst.ontology import ONLY_TOPIC, Ontology, Row
 from kgdst.settings import DATA
 
 MAX_VALUES = 200_000
+FORMAT = 1
+
+_KEYS = ("tagsets", "informable", "knowledge", "several_values", "both_speakers", "format")
+_REMARKS = ("about", "name", "description", "comment", "version")
+_UNTRACKED = ("pilot_tagsets", "requestable", "method")  # in DSTC4's, DSTC2's and WOZ's own files
 
 
 @cache
@@ -30,6 +37,7 @@ def parse_ontology(document: Any, name: str) -> Ontology:
             f"{name}: this is not an ontology. "
             'Give a JSON object with "tagsets" (DSTC4) or "informable" (WOZ).'
         )
+    _check_keys(document, name)
     tables = {
         table: tuple(_row(row, f"{name}, knowledge table {table}") for row in _list(rows, f"{name}, {table}"))
         for table, rows in _object(document.get("knowledge", {}), f'{name}, "knowledge"').items()
@@ -59,7 +67,7 @@ def parse_ontology(document: Any, name: str) -> Ontology:
         topics,
         tables,
         several=_several(document.get("several_values", dstc4), topics, name),
-        both_speakers=bool(document.get("both_speakers", dstc4)),
+        both_speakers=_flag(document.get("both_speakers", dstc4), f'{name}, "both_speakers"'),
     )
 
 
@@ -79,17 +87,40 @@ def ontology_document(ontology: Ontology) -> dict[str, Any]:
     }
 
 
+def _check_keys(document: Mapping[str, Any], name: str) -> None:
+    """A misspelled key would otherwise leave its default in force."""
+    if document.get("format", FORMAT) != FORMAT:
+        raise InputError(f'{name}: its "format" is not {FORMAT}. Upgrade kgdst, or remove that key.')
+    if {"tagsets", "informable"} <= document.keys():
+        raise InputError(f'{name}: it has both "tagsets" and "informable". Keep one of the two.')
+    for key in document:
+        if key not in (*_KEYS, *_REMARKS, *_UNTRACKED) and not key.startswith(("_", "$")):
+            close = difflib.get_close_matches(key.lower(), _KEYS, 1)
+            mend = f'Write it as "{close[0]}"' if close else "Remove it, or start it with _ if it is a remark"
+            raise InputError(f'{name}: an ontology has no key "{key[:80]}". {mend}.')
+
+
 def _values(entries: Any, tables: Mapping[str, tuple[Row, ...]], place: str) -> Iterator[str]:
     for entry in _list(entries, place):
         if not isinstance(entry, dict):
             yield from _cells(entry, place)
         elif str(entry.get("source")) in tables:
-            for row in tables[str(entry["source"])]:
-                yield from row.get(str(entry.get("slot")), ())
+            yield from _column(tables[str(entry["source"])], str(entry.get("slot")), place)
         else:
             raise InputError(
                 f'{place}: "knowledge" has no table {entry.get("source")}. Add it or mend the name.'
             )
+
+
+def _column(rows: tuple[Row, ...], wanted: str, place: str) -> Iterator[str]:
+    columns = dict.fromkeys(column for row in rows for column in row)
+    meant = [column for column in columns if slot_key(column) == slot_key(wanted)]
+    if rows and not meant:
+        raise InputError(
+            f'{place}: its table has no column "{wanted[:80]}". Choose one of: {", ".join(columns)[:200]}.'
+        )
+    for row in rows:
+        yield from row.get(wanted) or (cell for column in meant for cell in row.get(column, ()))
 
 
 def _row(row: Any, place: str) -> Row:
@@ -115,6 +146,12 @@ def _list(value: Any, place: str) -> list[Any]:
     return value
 
 
+def _flag(value: Any, place: str) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{place}: expected true or false. Write it with no quotes.")
+    return bool(value)
+
+
 def _several(setting: Any, topics: Mapping[str, Mapping[str, Any]], name: str) -> frozenset[str]:
     """The slots that hold several values: all, none, or those listed."""
     slots = frozenset(slot for listed in topics.values() for slot in listed)
@@ -122,4 +159,4 @@ def _several(setting: Any, topics: Mapping[str, Mapping[str, Any]], name: str) -
         if unknown := [slot for slot in setting if not isinstance(slot, str) or slot not in slots]:
             raise InputError(f'{name}, "several_values": there is no slot "{unknown[0]}". List only slots.')
         return frozenset(setting)
-    return slots if setting else frozenset()
+    return slots if _flag(setting, f'{name}, "several_values"') else frozenset()

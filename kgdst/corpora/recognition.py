@@ -5,18 +5,27 @@ from dataclasses import replace
 from kgdst.corpora import dstc2, dstc4, schema_guided, table, woz
 from kgdst.corpora.assembly import Splits
 from kgdst.corpora.source import Source
+from kgdst.corpora.spelling import Speller
 from kgdst.errors import InputError
 from kgdst.files import parse_json
 from kgdst.ontology import Ontology
 
-_TABLES = ("*.csv", "*.tsv")
+_TABLES = ("*.csv", "*.tsv", "*.xlsx")
 _PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"7z\xbc\xaf", b"Rar!")
 _JSON_FILES_TRIED = 100
-_MEND = "Give a DSTC4, DSTC2, WOZ, MultiWOZ or SGD folder or zip, or a CSV table of dialogs."
+_MEND = "Give a DSTC4, DSTC2, WOZ, MultiWOZ or SGD folder or zip, or a CSV, TSV or .xlsx table of dialogs."
 
 
 def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
-    """The format's name, the ontology and the splits."""
+    """The format's name, the ontology, and the splits with their labels spelled as in the ontology."""
+    format_name, ontology, splits = _read(source, transcripts, ontology)
+    speller = Speller(ontology.topics, [dialog for dialogs in splits.values() for dialog in dialogs])
+    official = format_name == "dstc4"  # whose scorer goes by the label files' own spelling
+    splits = {name: tuple(speller.dialog(d, official) for d in dialogs) for name, dialogs in splits.items()}
+    return format_name, ontology, splits
+
+
+def _read(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
     if source.single:
         data = source.read(source.files[0])
         if data.startswith(_PACKED) or data[257:263] == b"ustar\0":
@@ -50,4 +59,4 @@ def _holding(source: Source, files: list[str], key: str, usual_names: tuple[str,
         return named
     if len(files) > _JSON_FILES_TRIED:
         return []
-    return [file for file in files if f'"{key}"'.encode() in source.read(file)]
+    return [file for file in files if f'"{key}"'.encode() in source.peek(file)]

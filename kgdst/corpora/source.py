@@ -3,13 +3,14 @@
 Readers can open only what is on the list, so nothing in a corpus can point them outside it.
 """
 
+import hashlib
 import os
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -22,6 +23,7 @@ from kgdst.files import decode, parse_json
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
+WORKBOOK_PART = "xl/workbook.xml"  # an .xlsx file is a zip that holds this
 
 # zipfile lets each decompressor's own error through.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
@@ -33,11 +35,18 @@ Shape = TypeVar("Shape")
 class Source:
     name: str  # what messages call it
     files: tuple[str, ...]  # sorted paths inside it, with forward slashes
-    read: Callable[[str], bytes]
+    peek: Callable[[str], bytes]  # a file's content, to see whether it is part of the corpus
     single: bool = False  # one file, not a folder or a zip
+    beside: "Source | None" = None  # the JSON files in that one file's folder
+    used: set[str] = field(default_factory=set)  # the files that were read as part of the corpus
+    notes: list[str] = field(default_factory=list)  # what the reader had to assume
+
+    def read(self, file: str) -> bytes:
+        self.used.add(file)
+        return self.peek(file)
 
     def place(self, file: str) -> str:
-        return self.name if self.single else f"{self.name}/{file}"
+        return self.name if self.single else posixpath.join(self.name, file)
 
     def named(self, *patterns: str) -> list[str]:
         """The files whose name fits one of the patterns, in any letter case."""
@@ -78,16 +87,38 @@ def nearest(files: list[str], to: str) -> str:
 def open_source(path: Path, name: str) -> Iterator[Source]:
     with _unreadable(name):
         if path.is_dir():
-            files = tuple(sorted(_walk(path, name)))
-            yield Source(name, files, lambda file: read_limited(path / file, f"{name}/{file}"))
-        elif _is_zip(path):
+            yield _folder_source(path, name, _walk(path, name))
+            return
+        if _is_zip(path):
             with _zip_errors(name):
                 archive = zipfile.ZipFile(path)
             with archive:
-                yield _zip_source(archive, name)
-        else:
-            data = read_limited(path, name)
-            yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True)
+                if WORKBOOK_PART not in archive.namelist():
+                    yield _zip_source(archive, name)
+                    return
+        data = read_limited(path, name)
+        beside = _folder_source(path.parent, posixpath.dirname(name), _json_beside(path))
+        yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True, beside=beside)
+
+
+def used_paths(source: Source, path: Path) -> list[Path]:
+    """The files on disk that were read as part of the corpus at `path`."""
+    if source.beside:
+        return [path, *used_paths(source.beside, path.parent)]
+    return [path / file for file in sorted(source.used)] if path.is_dir() else [path]
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when a file that the corpus at `path` may read is changed, added or removed."""
+    digest = hashlib.sha256()
+    with _unreadable(str(path)):
+        folder = path if path.is_dir() else path.parent
+        files = _walk(path, str(path)) if path.is_dir() else (path.name, *_json_beside(path))
+        for file in sorted(files):
+            with suppress(FileNotFoundError):  # the reader reports it, if it matters
+                found = (folder / file).stat()
+                digest.update(repr((file, found.st_size, found.st_mtime_ns, found.st_ctime_ns)).encode())
+    return digest.hexdigest()
 
 
 def read_limited(path: Path, name: str) -> bytes:
@@ -123,6 +154,16 @@ def _check_count(count: int, name: str) -> None:
 
 def _is_hidden(part: str) -> bool:
     return part.startswith((".", "~$")) or part == "__MACOSX"
+
+
+def _folder_source(folder: Path, name: str, files: Iterable[str]) -> Source:
+    return Source(
+        name, tuple(sorted(files)), lambda file: read_limited(folder / file, posixpath.join(name, file))
+    )
+
+
+def _json_beside(file: Path) -> list[str]:
+    return [other.name for other in file.parent.glob("*.[jJ][sS][oO][nN]") if not _is_hidden(other.name)]
 
 
 def _walk(root: Path, name: str) -> Iterator[str]:
@@ -169,7 +210,7 @@ def _zip_source(archive: zipfile.ZipFile, name: str) -> Source:
         if not member.filename.endswith(("/", "\\")) and not any(map(_is_hidden, path.parts)):
             members[str(path).lstrip("/")] = member
     if {"[Content_Types].xml", "content.xml"} & members.keys():
-        raise InputError(f"{name}: this is a workbook or an office document. Save the table as CSV UTF-8.")
+        raise InputError(f"{name}: this is an office document. Save the table as CSV UTF-8 or as .xlsx.")
     size = sum(member.file_size for member in members.values())
     if size > MAX_UNPACKED_BYTES:
         raise InputError(

@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from kgdst.corpora.spelling import slot_key
 from kgdst.dialog import Frame, make_frame
 from kgdst.errors import InputError
+from kgdst.ontology import value_key
 
 _SPECIAL = r"[\\;|=]"
 _ESCAPED = re.compile(rf"\\({_SPECIAL})")
@@ -26,7 +28,15 @@ def parse_state(text: str) -> Frame:
     >>> parse_state("food = thai | lao; area=north;")
     {'food': ('thai', 'lao'), 'area': ('north',)}
     """
-    return make_frame(pair for entry in _split(text.replace("\n", ";"), ";") for pair in _parse_entry(entry))
+    entries = [pairs for entry in _split(text.replace("\n", ";"), ";") if (pairs := _parse_entry(entry))]
+    given: dict[str, set[str]] = {}
+    for pairs in entries:
+        slot, values = pairs[0][0], {value_key(value) for _, value in pairs}
+        if given.setdefault(slot_key(slot), values) != values:
+            raise InputError(
+                f'the slot "{slot[:80]}" is listed twice. Keep one, or put | between its several values.'
+            )
+    return make_frame(pair for pairs in entries for pair in pairs)
 
 
 @lru_cache(maxsize=4096)  # a state mostly repeats the one before

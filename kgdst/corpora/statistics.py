@@ -33,8 +33,25 @@ def corpus_statistics(corpus: Corpus) -> dict[str, Any]:
         "name": corpus.name,
         "format": corpus.format,
         "ontology": {"topics": len(topics), "slots": sum(map(len, topics.values())), "values": len(listed)},
+        "several_values": [slot for slot in corpus.ontology.slots if slot in corpus.ontology.several],
+        "overfull_slots": _overfull(corpus),
         "splits": splits,
+        "notes": list(corpus.notes),
     }
+
+
+def _overfull(corpus: Corpus) -> dict[str, int]:
+    """The one-valued slots to which some labels give several values, with the number of those turns."""
+    labels = (label for dialogs in corpus.splits.values() for d in dialogs for label in d.labels if label)
+    return dict(
+        Counter(
+            slot
+            for label in labels
+            if not label.alternatives
+            for slot, values in label.frame.items()
+            if len(values) > 1 and slot not in corpus.ontology.several
+        )
+    )
 
 
 def _gold(dialogs: Sequence[Dialog]) -> Counter[tuple[tuple[str, str, str], ...]]:

@@ -1,13 +1,14 @@
 """A user's own dialogs as a table, one row a turn."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from itertools import takewhile
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from kgdst.corpora.assembly import (
+    ONTOLOGY_FILES,
     SPEAKERS,
     SPLIT_NAMES,
     Splits,
@@ -17,17 +18,21 @@ from kgdst.corpora.assembly import (
     ontology_from_labels,
     split_of,
 )
-from kgdst.corpora.sheet import read_rows, write_rows
+from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.sheet import Sheet, open_sheets, write_rows
 from kgdst.corpora.source import Source
+from kgdst.corpora.spelling import Speller, name_key, slot_key
 from kgdst.corpora.state_text import format_state, parse_state
-from kgdst.dialog import Dialog, Frame, Label, Turn, make_frame
+from kgdst.dialog import Dialog, Frame, Label, Turn, begins_sub_dialog
 from kgdst.errors import InputError
+from kgdst.files import parse_json
 from kgdst.ontology import ONLY_TOPIC, Ontology
 
 REQUIRED = ("dialog", "speaker", "text", "state")
 OPTIONAL = ("topic", "split", "begins", "scored")
 UNLABELLED = "?"
 
+_USUAL_ONTOLOGY = "ontology.json"
 _YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _TEMPLATE = (
     ("1", "user", "I'd like some Thai food.", "food=thai", "train"),
@@ -42,35 +47,57 @@ _TEMPLATE = (
     ("4", "user", "We want Thai food in the south.", "food=thai; area=south", "test"),
 )
 
-Choice = TypeVar("Choice")
+Meaning = TypeVar("Meaning")
 
 
 @dataclass
-class _Draft:
-    """A dialog as far as it has been read."""
+class _Row:
+    number: int
+    turn: Turn
+    state: Frame | None  # None if it is unlabelled
+    marked: bool | None  # what its `scored` cell says
 
+    @property
+    def scored(self) -> bool:
+        return self.turn.speaker == "user" if self.marked is None else self.marked
+
+
+@dataclass
+class _DialogRows:
     id: str
-    file: str
     split: str | None = None
-    entries: list[tuple[Turn, bool, Frame | None]] = field(default_factory=list)
+    rows: list[_Row] = field(default_factory=list)
 
 
 def read(source: Source, files: Sequence[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
+    sheets = [
+        (file, sheet)
+        for file in files
+        for sheet in open_sheets(source.read(file), source.place(file), REQUIRED, OPTIONAL)
+    ]
+    found: list[tuple[str, _DialogRows]] = []
+    for file, sheet in sheets:
+        dialogs = _read_sheet(sheet, source.notes)
+        if len(sheets) > 1:
+            named = split_of(sheet.title) or split_of(file)
+        else:
+            named = None if any(dialog.split for dialog in dialogs) else _lone_split(file, source)
+        found += ((file, replace(dialog, split=dialog.split or named)) for dialog in dialogs)
+        check_turn_count(sum(len(dialog.rows) for _, dialog in found), source.name)
+    if ontology is None and source.beside:
+        slots = {slot for _, dialog in found for row in dialog.rows for slot in row.state or ()}
+        ontology = _ontology_beside(source, source.beside, slots)
     ontology = ontology or find_ontology(source, files[0])
-    drafts: list[_Draft] = []
-    for file in files:
-        drafts += _drafts(source.read(file), source.place(file), file)
-        check_turn_count(sum(len(draft.entries) for draft in drafts), source.name)
-    dialogs = list(_finish(drafts, ontology))
-    # One table's name says nothing about its rows, but train.csv beside test.csv does.
-    named = [draft.split or (split_of(draft.file) if len(files) > 1 else None) for draft in drafts]
-    splits = gather_splits(source, zip((draft.file for draft in drafts), named, dialogs, strict=True))
-    return ontology or ontology_from_labels(splits.get("train", dialogs), source.name), splits
+    splits = gather_splits(source, ((file, rows.split, _dialog(rows, ontology)) for file, rows in found))
+    train = splits.get("train") or [dialog for split in splits.values() for dialog in split]
+    return ontology or ontology_from_labels(train, source.name), splits
 
 
 def read_table(data: bytes, name: str, ontology: Ontology | None = None) -> tuple[Dialog, ...]:
     """The table's dialogs in order, with no splits. Unlike a corpus, it need not hold any label."""
-    return tuple(_finish(_drafts(data, name, name), ontology))
+    sheets = open_sheets(data, name, REQUIRED, OPTIONAL)
+    dialogs = [_dialog(rows, ontology) for sheet in sheets for rows in _read_sheet(sheet, [])]
+    return tuple(map(Speller(ontology.topics if ontology else {}, dialogs).dialog, dialogs))
 
 
 def write_table(dialogs: Iterable[Dialog], splits: Mapping[str, str] | None = None) -> str:
@@ -84,7 +111,7 @@ def write_table(dialogs: Iterable[Dialog], splits: Mapping[str, str] | None = No
         for turn, scored, label in zip(dialog.turns, dialog.scored, dialog.labels, strict=True):
             state = format_state(label.against({})) if label else UNLABELLED if scored else ""
             # The optional cells stay empty wherever the reader would assume the same.
-            new_topic = topic is not None and turn.topic not in {None, topic}
+            new_topic = begins_sub_dialog(replace(turn, begins=False), topic)
             topic = turn.topic or topic
             rows.append(
                 {
@@ -111,107 +138,156 @@ def _unless(flag: bool, usual: bool) -> str:
     return "" if flag == usual else "yes" if flag else "no"
 
 
-def _drafts(data: bytes, name: str, file: str) -> list[_Draft]:
-    drafts: dict[str, _Draft] = {}
-    draft = None
-    for count, (number, row) in enumerate(read_rows(data, name, REQUIRED, OPTIONAL), 1):
-        check_turn_count(count, name)
+def _lone_split(file: str, source: Source) -> str | None:
+    """A lone train.csv is still divided, as there would be nothing to score on."""
+    split = split_of(PurePosixPath(file).name)
+    if split in (None, "train"):
+        return None
+    source.notes.append(
+        f"All of {source.place(file)} is the {split} split, going by its name. "
+        "To train on it, rename it or add a split column."
+    )
+    return split
+
+
+def _ontology_beside(table: Source, folder: Source, slots: set[str]) -> Ontology | None:
+    """A lone table's folder may hold other work too, so an ontology must share a slot with the table."""
+    fitting = {}
+    for file in folder.named(_USUAL_ONTOLOGY) or folder.named(ONTOLOGY_FILES):
+        place = folder.place(file)
         try:
-            # An empty id continues the dialog above, as a merged cell does.
-            if row["dialog"] and (draft is None or _fold(row["dialog"]) != _fold(draft.id)):
-                if _fold(row["dialog"]) in drafts:
-                    raise InputError(
-                        f"dialog {row['dialog'][:80]} comes again after other dialogs. "
-                        "Keep its rows together, or give this one its own id."
-                    )
-                draft = drafts[_fold(row["dialog"])] = _Draft(row["dialog"], file)
-            if draft is None:
-                raise InputError("the dialog cell is empty. Give the dialog a name or a number.")
-            _add(draft, row, None if row["state"] == UNLABELLED else parse_state(row["state"]))
+            ontology = parse_ontology(parse_json(folder.peek(file), place), place)
         except InputError as error:
-            raise InputError(f"{name}, row {number}: {error}") from error
-    if not drafts:
-        raise InputError(f"{name}: the table has no rows under its header. Add one row a turn.")
-    if not any(turn.text for draft in drafts.values() for turn, _, _ in draft.entries):
-        raise InputError(f"{name}: the text column is empty. Write each turn's words in it.")
-    return list(drafts.values())
+            if file.lower() == _USUAL_ONTOLOGY:
+                raise
+            table.notes.append(f"{error} It is not used.")
+            continue
+        if not slots or set(map(slot_key, slots)) & set(map(slot_key, ontology.slots)):
+            fitting[file] = ontology
+        else:
+            table.notes.append(f"{place} is not used, as it has none of the table's slots.")
+    if len(fitting) > 1:
+        raise InputError(
+            f"{table.name}: {' and '.join(fitting)} lie beside it, and each could be its ontology. "
+            f"Name one {_USUAL_ONTOLOGY}, or choose one with --ontology."
+        )
+    for file in fitting:
+        folder.used.add(file)
+        table.notes.append(f"The ontology is {folder.place(file)}.")
+    return next(iter(fitting.values()), None)
 
 
-def _add(draft: _Draft, row: Mapping[str, str], state: Frame | None) -> None:
-    speaker = _choice(row, "speaker", SPEAKERS, "user or system")
+def _read_sheet(sheet: Sheet, notes: list[str]) -> list[_DialogRows]:
+    dialogs: dict[str, _DialogRows] = {}
+    dialog = None
+    for count, (number, cells) in enumerate(sheet.rows, 1):
+        check_turn_count(count, sheet.place)
+        try:
+            key = _id_key(cells["dialog"])
+            # An empty id continues the dialog above, as a merged cell does.
+            if key and (dialog is None or key != _id_key(dialog.id)):
+                _check_new_id(key, dialogs)
+                dialog = dialogs[key] = _DialogRows(cells["dialog"])
+            if dialog is None:
+                raise InputError("the dialog cell is empty. Give the dialog a name or a number.")
+            _add(dialog, number, cells)
+        except InputError as error:
+            raise InputError(f"{sheet.place}, row {number}: {error}") from error
+    if not dialogs:
+        raise InputError(f"{sheet.place}: the table has no rows under its header. Add one row a turn.")
+    if not any(row.turn.text for dialog in dialogs.values() for row in dialog.rows):
+        raise InputError(f"{sheet.place}: the text column is empty. Write each turn's words in it.")
+    _settle_system_states(list(dialogs.values()), sheet.place, notes)
+    return list(dialogs.values())
+
+
+def _id_key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).replace("’", "'").removesuffix(".")
+
+
+def _check_new_id(key: str, earlier: dict[str, _DialogRows]) -> None:
+    """Letter case tells generated ids apart, such as aB3 and Ab3. In a typed name it may be a slip."""
+    if key in earlier:
+        raise InputError(
+            f"dialog {key[:80]} comes again after other dialogs. "
+            "Keep its rows together, or give this one its own id."
+        )
+    above = next(reversed(earlier), "")
+    if {key, above} <= {key.lower(), key.upper(), key.capitalize(), key.title()}:
+        raise InputError(
+            f"dialog {key[:80]} follows dialog {above[:80]}, and only their letter case differs. "
+            "Spell them alike if they are one dialog, or rename one."
+        )
+
+
+def _add(dialog: _DialogRows, number: int, cells: Mapping[str, str]) -> None:
+    state = None if cells["state"] == UNLABELLED else parse_state(cells["state"])
+    speaker = _choice(cells, "speaker", SPEAKERS, "user or system")
     if speaker is None:
         raise InputError("the speaker cell is empty. Write user or system, or remove the row.")
-    split = _choice(row, "split", SPLIT_NAMES, "train, dev or test")
-    if split and draft.split and split != draft.split:
-        raise InputError(f"dialog {draft.id} is in both {draft.split} and {split}. Keep it in one split.")
-    draft.split = draft.split or split
-    before = draft.entries[-1][0].topic if draft.entries else None
-    topic = " ".join(row.get("topic", "").split()) or before
-    begins, scored = (_choice(row, column, _YES_NO, "yes or no") for column in ("begins", "scored"))
+    split = _choice(cells, "split", SPLIT_NAMES, "train, dev or test")
+    if split and dialog.split and split != dialog.split:
+        raise InputError(f"dialog {dialog.id} is in both {dialog.split} and {split}. Keep it in one split.")
+    dialog.split = dialog.split or split
+    before = dialog.rows[-1].turn.topic if dialog.rows else None
+    topic = " ".join(cells.get("topic", "").split()) or before
+    begins, scored = (_choice(cells, column, _YES_NO, "yes or no") for column in ("begins", "scored"))
     if begins is None:
-        begins = before is not None and _fold(str(topic)) != _fold(before)
-    if scored is None:
-        scored = speaker == "user"
-    draft.entries.append((Turn(row["text"], speaker, topic, begins), scored, state if scored else None))
+        begins = before is not None and name_key(str(topic)) != name_key(before)
+    dialog.rows.append(_Row(number, Turn(cells["text"], speaker, topic, begins), state, scored))
 
 
-def _choice(row: Mapping[str, str], column: str, choices: Mapping[str, Choice], mend: str) -> Choice | None:
-    cell = row.get(column, "")
-    if cell and _fold(cell) not in choices:
+def _choice(
+    cells: Mapping[str, str], column: str, choices: Mapping[str, Meaning], mend: str
+) -> Meaning | None:
+    cell = cells.get(column, "")
+    if cell and name_key(cell) not in choices:
         raise InputError(f'the {column} cell says "{cell[:80]}". Write {mend}.')
-    return choices.get(_fold(cell))
+    return choices.get(name_key(cell))
 
 
-def _finish(drafts: Sequence[_Draft], ontology: Ontology | None) -> Iterator[Dialog]:
-    """Give each name one spelling, and each turn a topic if there can be no doubt about it."""
-    spell = _spellings(drafts, ontology)
-    topics = list(ontology.topics) if ontology else [ONLY_TOPIC]
-    for draft in drafts:
-        named = (turn.topic for turn, _, _ in draft.entries if turn.topic)
-        first = next(named, topics[0] if len(topics) == 1 else None)
-        turns, labels = [], []
-        for turn, _, state in draft.entries:
-            topic = turn.topic or first
-            turns.append(replace(turn, topic=topic and spell.get(("topic", topic), topic)))
-            pairs = (
-                (spell["slot", slot], spell[f"value of {_fold(slot)}", value])
-                for slot, values in (state or {}).items()
-                for value in values
-            )
-            labels.append(None if state is None else Label(make_frame(pairs)))
-        yield Dialog(draft.id, tuple(turns), tuple(scored for _, scored, _ in draft.entries), tuple(labels))
+def _settle_system_states(dialogs: Sequence[_DialogRows], place: str, notes: list[str]) -> None:
+    """Some tables, as MultiWOZ's first files did, put the state of a user's turn on the system's reply."""
 
+    def is_reply(row: _Row) -> bool:
+        return row.turn.speaker == "system" and row.marked is None and not row.turn.begins
 
-def _spellings(drafts: Sequence[_Draft], ontology: Ontology | None) -> dict[tuple[str, str], str]:
-    """Names that fold alike are one name: the ontology's spelling, else the commonest."""
-
-    def names(topic: str | None, frame: Frame) -> Iterator[tuple[str, str]]:
-        if topic:
-            yield "topic", topic
-        for slot, values in frame.items():
-            yield "slot", slot
-            yield from ((f"value of {_fold(slot)}", value) for value in values)
-
-    used = Counter(
-        name
-        for draft in drafts
-        for turn, _, state in draft.entries
-        for name in names(turn.topic, state or {})
-    )
-    listed = [
-        name for topic, slots in (ontology.topics if ontology else {}).items() for name in names(topic, slots)
+    exchanges = [
+        (row, list(takewhile(is_reply, map(rows.__getitem__, range(position + 1, len(rows))))))
+        for rows in (dialog.rows for dialog in dialogs)
+        for position, row in enumerate(rows)
+        if row.scored
     ]
-    chosen: dict[tuple[str, str], str] = {}
-    for kind, name in (*listed, *(name for name, _ in used.most_common())):
-        chosen.setdefault((kind, _fold(name)), name)
-    return {(kind, name): chosen[kind, _fold(name)] for kind, name in used} | {key: key[1] for key in listed}
+    stated = [(row, reply) for row, replies in exchanges for reply in replies if reply.state]
+    if stated and not any(row.state for row, _ in exchanges):
+        notes.append(
+            f"{place}: the states are on the system's rows, so each labels the user's turn above it."
+        )
+        for row, replies in exchanges:
+            first = replies[0].state if replies else None
+            row.state = next((reply.state for reply in replies if reply.state), first)
+    elif doubtful := [(row, reply) for row, reply in stated if row.state == {}]:
+        row, reply = doubtful[0]
+        raise InputError(
+            f"{place}, row {reply.number}: the system's row has a state, but the user's row {row.number} has "
+            "none. Move the state to the user's row or, if the system's turn brought it, add a column "
+            '"scored" that says yes or no for this row.'
+        )
+    elif differing := [reply for row, reply in stated if reply.state != row.state]:
+        notes.append(
+            f"{place}: states on the system's rows, as on row {differing[0].number}, are not used. "
+            'To use them, add a column "scored" that says yes for those rows.'
+        )
 
 
-@lru_cache(maxsize=4096)
-def _fold(name: str) -> str:
-    """A name without what typing and autocorrection vary.
-
-    >>> _fold("Joe’s.") == _fold("JOE'S")
-    True
-    """
-    return unicodedata.normalize("NFKC", name).casefold().replace("’", "'").removesuffix(".")
+def _dialog(dialog: _DialogRows, ontology: Ontology | None) -> Dialog:
+    """Each turn gets a topic if there can be no doubt about it."""
+    rows = dialog.rows
+    named = (row.turn.topic for row in rows if row.turn.topic)
+    first = next(named, ontology.only_topic if ontology else ONLY_TOPIC)
+    return Dialog(
+        dialog.id,
+        tuple(replace(row.turn, topic=row.turn.topic or first) for row in rows),
+        tuple(row.scored for row in rows),
+        tuple(Label(row.state) if row.scored and row.state is not None else None for row in rows),
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 from kgdst.corpora.source import read_limited
 from kgdst.dialog import Turn
 from kgdst.errors import InputError
-from kgdst.files import decode
+from kgdst.files import plain_text
 
 
 def read_utterances(path: Path | str) -> tuple[Turn, ...]:
@@ -15,7 +15,7 @@ def read_utterances(path: Path | str) -> tuple[Turn, ...]:
 def parse_utterances(data: bytes, name: str) -> tuple[Turn, ...]:
     """Each line is the user's turn unless it starts with `system:` or `guide:`. Empty lines are skipped."""
     turns = []
-    for number, line in enumerate(plain_text(data, name).splitlines(), 1):
+    for number, line in enumerate(plain_text(data, name).split("\n"), 1):
         try:
             turns.append(Turn.parse(line))
         except InputError as error:
@@ -23,13 +23,3 @@ def parse_utterances(data: bytes, name: str) -> tuple[Turn, ...]:
     if not any(turn.text for turn in turns):
         raise InputError(f"{name}: it holds no utterances. Write one on each line.")
     return tuple(turn for turn in turns if turn.text)
-
-
-def plain_text(data: bytes, name: str) -> str:
-    text = decode(data, name)
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{name}, line {line}: a NUL byte shows that this is not UTF-8 text. Save it as UTF-8."
-        )
-    return text

@@ -14,7 +14,6 @@ from kgdst.corpora.assembly import (
     split_of,
     with_dontcare,
 )
-from kgdst.corpora.ontology import load_ontology
 from kgdst.corpora.source import Source
 from kgdst.dialog import Dialog, Label, make_frame
 from kgdst.ontology import Ontology
@@ -51,13 +50,13 @@ def read(source: Source, files: list[str], ontology: Ontology | None = None) -> 
     return with_dontcare(ontology or ontology_from_labels(splits.get("train", ()), source.name)), splits
 
 
-def upstream_ontology(folder: Path) -> Ontology | None:
+def upstream_ontology(folder: Path) -> Path | None:
     """For `data/woz` in a clone of upstream, which keeps the ontology apart, in `ontologies`."""
     folder = folder.resolve()
     if folder.name == "woz" and (folder / FILES[0]).is_file() and not (folder / _ONTOLOGY).exists():
         for parent in folder.parents[:2]:
             if (file := parent / "ontologies" / _ONTOLOGY).is_file():
-                return load_ontology(file)
+                return file
     return None
 
 

@@ -2,22 +2,28 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec import Struct
 
 from kgdst.corpora.dstc4 import FramedSession
 from kgdst.corpora.source import parse_as, read_limited
-from kgdst.dialog import Dialog, Frame, scored_turns
+from kgdst.corpora.spelling import Speller
+from kgdst.dialog import Dialog, Frame, frame_pairs, make_frame, scored_turns
 from kgdst.errors import InputError
-from kgdst.evaluation.metrics import ALL, Predictions, require_labels
-from kgdst.files import replacing, spreadsheet_text
+from kgdst.evaluation.metrics import ALL, Predictions, Scores, require_labels
+from kgdst.files import spreadsheet_text
+from kgdst.metrics import Metrics
 from kgdst.ontology import Ontology
+from kgdst.outputs import FileKind, is_json_with, writing
 
 # The official scorer lists DSTC4's topics in this order, which is not the ontology file's.
 _OFFICIAL_TOPICS = ("FOOD", "ATTRACTION", "SHOPPING", "TRANSPORTATION", "ACCOMMODATION")
+_NAMES_LISTED = 10
+
+TRACK_FILE = FileKind("a track file", "track.json", lambda path: is_json_with(path, "sessions", "wall_time"))
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ def format_track(dialogs: Sequence[Dialog], track: Track) -> str:
             "session_id": _session_id(dialog),
             "utterances": [
                 {"utter_index": index} | ({"frame_label": dict(frame)} if scored else {})
-                for index, (frame, scored) in enumerate(zip(frames, dialog.scored, strict=True))
+                for index, frame, scored in zip(_indices(dialog), frames, dialog.scored, strict=True)
             ],
         }
         for dialog, frames in zip(dialogs, track.frames, strict=True)
@@ -50,8 +56,8 @@ def format_track(dialogs: Sequence[Dialog], track: Track) -> str:
     return json.dumps({"dataset": track.dataset, "wall_time": track.wall_time, "sessions": sessions}) + "\n"
 
 
-def write_track(path: Path, dialogs: Sequence[Dialog], track: Track) -> None:
-    with replacing(path) as scratch:
+def write_track(path: Path, dialogs: Sequence[Dialog], track: Track, inputs: Iterable[Path] = ()) -> None:
+    with writing(path, TRACK_FILE, inputs) as scratch:
         scratch.write_text(format_track(dialogs, track), encoding="utf-8")
 
 
@@ -75,7 +81,8 @@ def parse_track(data: bytes, name: str, dialogs: Sequence[Dialog]) -> Track:
         utterances, place = sessions[dialog.id].utterances, f"{name}, session {dialog.id}"
         if len(utterances) != len(dialog.turns):
             raise InputError(f"{place}: it has {len(utterances)} utterances, not {len(dialog.turns)}. {mend}")
-        utterances.sort(key=lambda utterance: utterance.utter_index)
+        if tuple(utterance.utter_index for utterance in utterances) != dialog.indices:
+            utterances.sort(key=lambda utterance: utterance.utter_index)
         for utterance, scored in zip(utterances, dialog.scored, strict=True):
             if scored and utterance.frame_label is None:
                 raise InputError(
@@ -88,23 +95,47 @@ def parse_track(data: bytes, name: str, dialogs: Sequence[Dialog]) -> Track:
     return Track(file.dataset, file.wall_time, frames)
 
 
+def match_names(track: Track, dialogs: Sequence[Dialog], ontology: Ontology) -> tuple[Track, list[str]]:
+    """Spell another program's slots and values as the corpus does, and say what was changed or is unknown.
+
+    A name that the ontology or the labels have stays as it is, so a well-formed file is never changed.
+    """
+    frames = [label.written or label.frame for dialog in dialogs for label in dialog.labels if label]
+    known = {pair for frame in (*frames, *ontology.topics.values()) for pair in frame_pairs(frame)}
+    gold = make_frame(pair for frame in frames for pair in sorted(frame_pairs(frame)))
+    speller = Speller({"": gold} | dict(ontology.topics))
+    matched = [[speller.frame(frame) for frame in session] for session in track.frames]
+
+    before, after = (
+        {pair for session in sessions for frame in session for pair in frame_pairs(frame)}
+        for sessions in (track.frames, matched)
+    )
+    slots = {*ontology.slots, *gold}
+    findings = {
+        "Read in the corpus's spelling": [f"{slot}={value}" for slot, value in before - after],
+        "Counted as wrong, since the corpus has no such slot": {slot for slot, _ in after} - slots,
+        "Counted as wrong, since the corpus has no such value": [
+            f"{slot}={value}" for slot, value in after - known if slot in slots
+        ],
+    }
+    notes = [f"{finding}: {_listing(sorted(names))}." for finding, names in findings.items() if names]
+    return replace(track, frames=matched), notes
+
+
+def official_scores(dialogs: Sequence[Dialog], track: Track) -> Scores:
+    """The overall figures of the official CSV, which are the ones to put beside published results."""
+    tallies = _tallies(dialogs, track)
+    return Scores(
+        *(
+            Metrics.of((n["turns"], n["exact"], n["tp"], n["tp"] + n["fp"], n["tp"] + n["fn"]))
+            for n in (tallies[1, ALL, ALL], tallies[2, ALL, ALL])
+        )
+    )
+
+
 def official_csv(dialogs: Sequence[Dialog], ontology: Ontology, track: Track) -> str:
     """What the official scorer prints. Unlike `metrics`, it compares a slot's values as lists, in order."""
-    require_labels(dialogs)
-    tallies: dict[tuple[int, str, str], Counter[str]] = defaultdict(Counter)
-    for dialog, frames in zip(dialogs, track.frames, strict=True):
-        for turn in scored_turns(dialog):
-            predicted = frames[turn.position]
-            gold = turn.label.against(predicted)
-            whole = _tally(predicted, gold)
-            parts = [(ALL, ALL, whole), (turn.topic, ALL, whole)] + [
-                (turn.topic, slot, _tally({slot: predicted.get(slot, ())}, {slot: gold.get(slot, ())}))
-                for slot in predicted.keys() | gold.keys()
-            ]
-            for schedule in (1, 2) if turn.last else (1,):
-                for topic, slot, tally in parts:
-                    tallies[schedule, topic, slot].update(tally)
-
+    tallies = _tallies(dialogs, track)
     topics = _OFFICIAL_TOPICS if set(ontology.topics) == set(_OFFICIAL_TOPICS) else ontology.topics
     groups = [(ALL, ALL), *((topic, slot) for topic in topics for slot in (*ontology.topics[topic], ALL))]
     lines = ["topic, slot, schedule, stat, N, result"]
@@ -122,6 +153,34 @@ def official_csv(dialogs: Sequence[Dialog], ontology: Ontology, track: Track) ->
         "dataset": _cell(track.dataset),
     }
     return "\n".join([*lines, *(f"basic,{key},,,,{value}" for key, value in basics.items()), ""])
+
+
+def _tallies(dialogs: Sequence[Dialog], track: Track) -> dict[tuple[int, str, str], Counter[str]]:
+    """By schedule, topic and slot."""
+    require_labels(dialogs)
+    tallies: dict[tuple[int, str, str], Counter[str]] = defaultdict(Counter)
+    for dialog, frames in zip(dialogs, track.frames, strict=True):
+        for turn in scored_turns(dialog):
+            predicted = frames[turn.position]
+            gold = turn.label.written or turn.label.against(predicted)
+            whole = _tally(predicted, gold)
+            parts = [(ALL, ALL, whole), (turn.topic, ALL, whole)] + [
+                (turn.topic, slot, _tally({slot: predicted.get(slot, ())}, {slot: gold.get(slot, ())}))
+                for slot in predicted.keys() | gold.keys()
+            ]
+            for schedule in (1, 2) if turn.last else (1,):
+                for topic, slot, tally in parts:
+                    tallies[schedule, topic, slot].update(tally)
+    return tallies
+
+
+def _listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(repr(name[:80]) for name in names[:_NAMES_LISTED]) + more
+
+
+def _indices(dialog: Dialog) -> Sequence[int]:
+    return dialog.indices or range(len(dialog.turns))
 
 
 def _session_id(dialog: Dialog) -> int | str:

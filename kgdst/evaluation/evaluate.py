@@ -1,37 +1,60 @@
 """Running a tracker over a split, through the same call as the Dialog page, and scoring its frames."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from kgdst.corpora.spelling import Speller
 from kgdst.dialog import Corpus, Dialog, Progress, Report, silent
 from kgdst.errors import InputError
-from kgdst.evaluation.dstc4_files import Track
-from kgdst.evaluation.metrics import Intervals, Predictions, Scorer, Scores, is_labelled
+from kgdst.evaluation.dstc4_files import Track, official_scores
+from kgdst.evaluation.metrics import Intervals, Predictions, Scorer, Scores, has_labels
+from kgdst.evaluation.provenance import KnowledgeUsed
+from kgdst.evaluation.value_order import in_gold_order
 from kgdst.linking.warming import warm
 from kgdst.ontology import Ontology
 from kgdst.trackers.base import State, Tracker
 from kgdst.trackers.conversation import track_dialog
 from kgdst.wikidata.knowledge import Knowledge
 
+GOLD_TOPIC = "The tracker was given each turn's gold topic. Where it must find the topic, it may score lower."
+
 
 @dataclass(frozen=True)
 class Evaluation:
     """A tracker's states on one split. The scores are worked out when asked for, and need labels."""
 
-    dataset: str
-    dialogs: tuple[Dialog, ...]
-    states: tuple[tuple[State, ...], ...]  # for each dialog, one a turn
+    corpus: Corpus = field(repr=False)
+    split: str
+    states: tuple[tuple[State, ...], ...] = field(repr=False)  # for each dialog, one a turn
     seconds: float  # spent tracking, not fetching
-    unresolved: frozenset[str] = frozenset()  # words that the cache lacked, which only offline allows
+    knowledge: KnowledgeUsed
+    unresolved: frozenset[str]  # words that the cache lacked, which only offline allows
+    gold_topic: bool  # the tracker had several topics, and was told each turn's
+
+    @property
+    def dataset(self) -> str:
+        return f"{self.corpus.format}_{self.split}"
+
+    @property
+    def dialogs(self) -> tuple[Dialog, ...]:
+        return self.corpus.split(self.split)
 
     @property
     def labelled(self) -> bool:
-        return all(map(is_labelled, self.dialogs))
+        return has_labels(self.dialogs)
+
+    @property
+    def unlabelled(self) -> int:
+        """How many turns are owed a frame, but are left out of the scores for lack of a label."""
+        return sum(sum(dialog.scored) - sum(map(bool, dialog.labels)) for dialog in self.dialogs)
 
     @cached_property
     def frames(self) -> Predictions:
-        return [[state.frame for state in states] for states in self.states]
+        """In the corpus's spelling, which need not be the tracker's."""
+        speller = Speller(self.corpus.ontology.topics, self.dialogs)
+        return [[speller.frame(state.frame) for state in states] for states in self.states]
 
     @cached_property
     def scores(self) -> Scores:
@@ -43,9 +66,14 @@ class Evaluation:
     def intervals(self, seed: int = 0) -> Intervals:
         return self._scorer.intervals(self.frames, seed=seed)
 
-    @property
+    @cached_property
     def track(self) -> Track:
-        return Track(self.dataset, self.seconds, self.frames)
+        return Track(self.dataset, self.seconds, in_gold_order(self.frames, self.corpus, self.split))
+
+    @cached_property
+    def official(self) -> Scores:
+        """What the official DSTC4 scorer makes of `track`. It also asks for a slot's values in order."""
+        return official_scores(self.dialogs, self.track)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -55,23 +83,36 @@ class Evaluation:
 def evaluate(
     tracker: Tracker, corpus: Corpus, split: str, knowledge: Knowledge, *, report: Report = silent
 ) -> Evaluation:
-    dialogs = corpus.split(split)
-    _check_fit(tracker.ontology, corpus)
+    speller = Speller(tracker.ontology.topics)
+    dialogs = [speller.dialog(dialog) for dialog in corpus.split(split)]  # for the tracker's names of topics
+    _check_fit(tracker.ontology, corpus, speller)
+    used = KnowledgeUsed.of(knowledge.settings, graph=looks_words_up(tracker, dialogs))
     unresolved: set[str] = set()
-    if tracker.preset is not None:
-        unresolved = warm(knowledge, tracker.ontology, dialogs, tracker.preset, report)
+    if used.graph:
+        unresolved = warm(knowledge, tracker.ontology, dialogs, tracker.preset or "default", report)
     states = []
     started = time.perf_counter()
     for dialog in dialogs:
         states.append(tuple(track_dialog(tracker, dialog.turns, knowledge)))
         report(Progress(f"Tracking {split}", len(states), len(dialogs)))
     seconds = time.perf_counter() - started
-    return Evaluation(f"{corpus.format}_{split}", dialogs, tuple(states), seconds, frozenset(unresolved))
+    gold_topic = _tells_topic(dialogs, tracker.ontology)
+    return Evaluation(corpus, split, tuple(states), seconds, used, frozenset(unresolved), gold_topic)
 
 
-def _check_fit(known: Ontology, corpus: Corpus) -> None:
+def looks_words_up(tracker: Tracker, dialogs: Sequence[Dialog]) -> bool:
+    """Even a tracker that reads no graph needs one to find a topic that it is not given."""
+    untold = any(turn.topic is None for dialog in dialogs for turn in dialog.turns)
+    return tracker.preset is not None or (untold and len(tracker.ontology.topics) > 1)
+
+
+def _tells_topic(dialogs: Sequence[Dialog], ontology: Ontology) -> bool:
+    return len(ontology.topics) > 1 and any(turn.topic for dialog in dialogs for turn in dialog.turns)
+
+
+def _check_fit(known: Ontology, corpus: Corpus, speller: Speller) -> None:
     ours, theirs = (
-        [f"{topic}/{slot}" for topic, slots in ontology.topics.items() for slot in slots]
+        [f"{speller.topic(t)}/{speller.slot(slot)}" for t, slots in ontology.topics.items() for slot in slots]
         for ontology in (known, corpus.ontology)
     )
     if set(ours).isdisjoint(theirs):

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_pairs, scored_turns
+from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_keys, scored_turns
 from kgdst.errors import InputError
 from kgdst.metrics import METRICS, Counts, Metrics, count
 
@@ -61,7 +61,7 @@ class Scorer:
     def __init__(self, dialogs: Sequence[Dialog]) -> None:
         require_labels(dialogs)
         self._lengths = [len(dialog.turns) for dialog in dialogs]
-        self._gold = [[(turn, frame_pairs(turn.label.frame)) for turn in scored_turns(d)] for d in dialogs]
+        self._gold = [[(turn, frame_keys(turn.label.frame)) for turn in scored_turns(d)] for d in dialogs]
 
     def score(self, predictions: Predictions) -> Scores:
         return _scores([turn for turns in self._compare(predictions) for turn in turns])
@@ -104,8 +104,8 @@ class Scorer:
             for turn, gold in turns:
                 frame = frames[turn.position]
                 if turn.label.alternatives:
-                    gold = frame_pairs(turn.label.against(frame))
-                compared.append((turn, frame_pairs(frame), gold))
+                    gold = frame_keys(turn.label.against(frame))
+                compared.append((turn, frame_keys(frame), gold))
             yield compared
 
 

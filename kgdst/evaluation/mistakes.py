@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_pairs, make_frame, scored_turns
+from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_keys, frame_pairs, make_frame, scored_turns
 from kgdst.evaluation.metrics import Predictions
+from kgdst.ontology import value_key
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Case:
 
     def faulty_slots(self, tracker: str) -> set[str]:
         predicted = self.frames[tracker]
-        return {slot for slot, _ in frame_pairs(predicted) ^ frame_pairs(self.turn.label.against(predicted))}
+        return {slot for slot, _ in frame_keys(predicted) ^ frame_keys(self.turn.label.against(predicted))}
 
 
 def list_cases(dialogs: Sequence[Dialog], predictions: Mapping[str, Predictions]) -> list[Case]:
@@ -58,4 +59,5 @@ def clearest_gain(cases: Sequence[Case], tracker: str, baseline: str) -> Case | 
 
 
 def _without(frame: Frame, other: Frame) -> Frame:
-    return make_frame(sorted(frame_pairs(frame) - frame_pairs(other)))
+    others = frame_keys(other)
+    return make_frame(sorted((s, v) for s, v in frame_pairs(frame) if (s, value_key(v)) not in others))

@@ -6,15 +6,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.ontology import FORMAT, parse_ontology
 from kgdst.errors import InputError
-from kgdst.files import replacing
 from kgdst.induction.pipeline import Induction
 from kgdst.induction.values import offers_a_choice
-from kgdst.ontology import Ontology
+from kgdst.ontology import Ontology, value_key
+from kgdst.outputs import FileKind, is_json_with, writing
 
 TOP = 10  # how far down the ranking slots are kept without being asked for
-FORMAT = 1
+
+# An ontology that was written by hand has no "format", and is never replaced.
+ONTOLOGY_FILE = FileKind(
+    "an induced ontology", "induced.json", lambda path: is_json_with(path, "format", "informable")
+)
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,9 @@ def to_ontology(slots: Iterable[DraftSlot]) -> Ontology:
     return parse_ontology({"informable": _merged(slots)}, "The induced ontology")
 
 
-def save_ontology(slots: Iterable[DraftSlot], path: Path) -> None:
+def save_ontology(slots: Iterable[DraftSlot], path: Path, inputs: Iterable[Path] = ()) -> None:
     text = to_json(slots)
-    with replacing(path) as scratch:
+    with writing(path, ONTOLOGY_FILE, inputs) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
@@ -70,7 +74,7 @@ def _merged(slots: Iterable[DraftSlot]) -> dict[str, list[str]]:
         # In a WOZ file "request" lists what can be asked for, and a reader would drop it.
         values = merged.setdefault("requested" if name == "request" else name, {})
         for value in filter(None, map(str.strip, slot.values)):
-            values.setdefault(value.casefold(), value)
+            values.setdefault(value_key(value), value)
     if empty := [name for name, values in merged.items() if not values]:
         raise InputError(f'The slot "{empty[0]}" has no values. Add one or drop it.')
     if not merged:

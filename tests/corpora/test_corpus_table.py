@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import random
 
 import pytest
@@ -156,3 +157,81 @@ def test_any_dialog_survives_a_table_and_no_cell_is_a_formula(seed):
     text = write_table(dialogs)
     assert read_table(as_bytes(text), "t.csv") == dialogs
     assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(io.StringIO(text)) for cell in row)
+
+
+def frames(dialog):
+    return [label and label.frame for label in dialog.labels]
+
+
+def test_each_slot_holds_one_value_or_several_by_its_own_evidence(load, cli, tmp_path):
+    dialog = "{0},user,a,food=thai; area=north; extras=wifi\n{0},user,b,food=lao; extras=wifi{1}\n"
+    rows = [dialog.format(n, "|bar" * (n % 3 == 0)) for n in range(30)]
+    corpus = load(HEADER + "".join(rows).replace("thai", "chinese|thai", 3).replace("north", "north|east", 1))
+    assert corpus.ontology.several == {"extras"}
+    found = json.loads(cli("corpus", "check", tmp_path / "t.csv", "--json").out)
+    assert (found["several_values"], found["overfull_slots"]) == (["extras"], {"food": 3, "area": 1})
+    assert "slots that hold several values: extras\n" in cli("corpus", "check", tmp_path / "t.csv").out
+
+
+def test_spellings_are_merged_but_signs_tell_values_apart(load):
+    values = ["O+", "O-", "C", "C++", "C#", "5", "-5", "bed and breakfast"]
+    rows = [f"1,user,hi,book day={value}\n" for value in [*values, values[-1]]]
+    corpus = load(HEADER + "".join(rows) + "1,user,hi,Book_Day=Bed & Breakfast")
+    assert corpus.ontology.topics["GOAL"] == {"book day": tuple(values)}
+    assert frames(corpus.split("train")[0])[-1] == {"book day": ("bed and breakfast",)}
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("test.csv", {"test": 20}),
+        ("my_dev.csv", {"dev": 20}),
+        ("train.csv", {"train": 14, "dev": 3, "test": 3}),
+    ],
+)
+def test_a_lone_table_that_is_named_for_a_held_out_split_is_all_of_it(name, sizes, tmp_path):
+    table = HEADER + "".join(f"{n},user,hi,a=b\n" for n in range(20))
+    for path in (write(tmp_path, {name: table}), tmp_path / name):
+        assert {split: len(dialogs) for split, dialogs in load_corpus(path).splits.items()} == sizes
+
+
+def test_states_on_the_systems_rows_label_the_users_turns(load):
+    rows = "1,user,hi,\n1,system,Yes?,\n1,user,thai,\n1,system,Where?,food=thai\n1,user,bye,\n"
+    corpus = load(HEADER + rows)
+    assert frames(corpus.split("train")[0]) == [{}, None, {"food": ("thai",)}, None, None]
+    assert "the states are on the system's rows" in corpus.notes[0]
+
+
+def test_states_on_both_speakers_rows(load):
+    with pytest.raises(
+        InputError, match="row 3: the system's row has a state, but the user's row 2 has none"
+    ):
+        load(HEADER + "1,user,thai,\n1,system,Where?,food=thai\n1,user,north,food=thai; area=north")
+    marked = load("scored," + HEADER + ",1,user,hi,\nno,1,system,Thai?,food=thai\n,1,user,yes,food=thai")
+    assert frames(marked.split("train")[0]) == [{}, None, {"food": ("thai",)}]
+    assert load(HEADER + "1,user,thai,food=thai\n1,system,Yes,food=thai").notes == ()
+    assert "row 3, are not used" in load(HEADER + "1,user,thai,food=thai\n1,system,Lao?,food=lao").notes[0]
+
+
+def test_ids_that_differ_in_letter_case(load):
+    rows = "aB3,user,hi,a=b\nAb3,user,hi,a=b\n"
+    assert [dialog.id for dialog in load(HEADER + rows).split("train")] == ["aB3", "Ab3"]
+    with pytest.raises(
+        InputError, match="row 3: dialog Trip follows dialog trip, and only their letter case"
+    ):
+        load(HEADER + "trip,user,hi,a=b\nTrip,user,hi,a=b\n")
+
+
+def test_a_slot_that_is_listed_twice_is_refused(load):
+    with pytest.raises(InputError, match='row 2: the slot "Food" is listed twice'):
+        load(HEADER + "1,user,hi,food=thai; Food=lao")
+
+
+@pytest.mark.parametrize(
+    "texts", [['"Thai", I said', "ok"], ['"Thai', 'a pizza of 12"'], ['"a" or "b"', '"']]
+)
+def test_a_tsv_cell_may_start_with_a_quote(texts):
+    rows = [HEADER.strip().split(","), *(["1", "user", text, "a=b"] for text in texts)]
+    for table in ("\n".join(map("\t".join, rows)), saved(rows, delimiter="\t")):
+        (dialog,) = read_table(table.encode(), "t.tsv")
+        assert [turn.text for turn in dialog.turns] == texts

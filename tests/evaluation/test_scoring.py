@@ -114,7 +114,8 @@ def test_an_unlabelled_split_is_tracked_but_not_scored(cli, tmp_path):
     common, track = (made.write(tmp_path / "c", files), "--split", "test"), tmp_path / "track.json"
     assert cli("evaluate", *common, "--tracker", "fuzzy").code == 2
     tracked = cli("evaluate", *common, "--tracker", "fuzzy", "--trackfile", track, "--json")
-    assert (tracked.code, json.loads(tracked.out)) == (0, {"schedule1": None, "schedule2": None})
+    found = json.loads(tracked.out)
+    assert (tracked.code, found["schedule1"], found["schedule2"]) == (0, None, None)
     assert track.read_text().count("frame_label") == 3
     assert "has no labels" in cli("score", *common, "--trackfile", track).err
 

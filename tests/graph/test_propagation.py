@@ -76,7 +76,7 @@ def test_memory_fades_and_a_new_dialog_forgets(run):
     ("edges", "message"),
     [
         ("a b\n", "line 1: expected two labels and perhaps a weight. Put one tab between them."),
-        ("one\tother\tweight\na\tb\t1\n", 'line 1: "weight" is not a weight'),
+        ("a\tb\t1\nb\tc\tweight\n", 'line 2: "weight" is not a weight'),
         ("a\tb\t-1\n", 'line 1: "-1" is not a weight'),
         ("a\tb\tnan\n", 'line 1: "nan" is not a weight'),
         ("a\tb\t1\nb\ta\t2\n", "line 2: this edge was already given another weight."),
