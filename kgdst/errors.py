@@ -11,3 +11,7 @@ class InputError(KgdstError, ValueError):
 
 class UnresolvedError(KgdstError):
     """Wikidata could not be asked, so going on would give a wrong result."""
+
+
+class UnresolvedWarning(UserWarning):
+    """Some words were tracked without Wikidata, so the result may be worse than it should be."""

@@ -1,5 +1,6 @@
 """A query service on loopback: a real SPARQL engine over made-up statements, which fails on request."""
 
+import gzip
 import json
 import threading
 import time
@@ -15,11 +16,13 @@ HOSTILE = (
 )
 RESULTS = "application/sparql-results+json"
 
-# The items from Q9000001 on are invented.
-TURTLE = f"""
+PREFIXES = """
 @prefix wd: <http://www.wikidata.org/entity/> . @prefix wdt: <http://www.wikidata.org/prop/direct/> .
 @prefix wb: <http://wikiba.se/ontology#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix schema: <http://schema.org/> .
+"""
+# The items from Q9000001 on are invented.
+TURTLE = f"""{PREFIXES}
 wd:P31 wb:directClaim wdt:P31 ; rdfs:label "instance of"@en .
 wd:P30 wb:directClaim wdt:P30 ; rdfs:label "continent"@en .
 wd:P47 wb:directClaim wdt:P47 ; rdfs:label "shares border with"@en .
@@ -71,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
         service.busy += 1
         service.most_at_once = max(service.most_at_once, service.busy)
         fault = service.faults.pop(0) if service.faults else None
+        if not fault and "gzip" in self.headers.get("Accept-Encoding", ""):
+            fault = reply(200, gzip.compress(service.answer(query), 1), RESULTS, Content_Encoding="gzip")
         fault = fault or reply(200, service.answer(query), RESULTS)
         service.busy -= 1
         with suppress(ConnectionError):
@@ -115,11 +120,14 @@ FAULTS = {
     "gateway timeout": reply(504, '{"errorType": "gateway_timeout"}', "application/json"),
     "body cut short": reply(200, _CUT, RESULTS, length=5000),
     "timeout as 429": reply(429, '{"exception": "Operation timed out"}', "application/json"),
+    "out of memory": reply(500, '{"exception": "Tried to allocate 9 GB, but only 2 GB were available"}'),
     "throttled": reply(429, "slow down", Retry_After=120),
     "too many connections": reply(429, "<html>too many</html>", "text/html"),
     "banned": reply(403, "You have been banned until 2999-01-01T00:00:00.000Z, please respect throttling."),
     "overloaded": reply(503),
     "unlisted agent": reply(403, "Unauthorized User-Agent"),
+    "generic agent": reply(403, "Please set a user-agent and respect our robot policy"),
+    "gone": reply(410),
     "not found": reply(404),
     "bad gateway": reply(502),
     "syntax error": reply(400, '{"errorType": "syntax"}', "application/json"),
@@ -130,9 +138,8 @@ FAULTS = {
     "portal": reply(200, "<html>Sign in to the Wi-Fi</html>", "text/html"),
     "other JSON": reply(200, '{"error": 1}', "application/json"),
     "other rows": reply(200, '{"results": {"bindings": [{"x": {"value": "1"}}]}}', RESULTS),
-    "gzip": reply(200, b"\x1f\x8b\x08\x00\xff\xfe", RESULTS, Content_Encoding="gzip"),
-    "redirect 302": reply(302, Location="/moved"),
-    "redirect 308": reply(308, Location="/moved"),
+    "broken gzip": reply(200, b"not packed at all", RESULTS, Content_Encoding="gzip"),
+    "redirect to another host": reply(302, Location="http://localhost:9/sparql"),
     "closed without reply": lambda handler: None,
     "silence": lambda handler: time.sleep(1.5),
     "trickle": _trickle,

@@ -55,15 +55,22 @@ def stats(as_json: JsonOption = False) -> None:
 
 
 @commands.command()
-def export(file: Path) -> None:
+def export(
+    file: Path,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace an export that holds more.")] = False,
+) -> None:
     """Write the cache to one file, to carry to another machine."""
-    print(f"Wrote {_cache().export(file):,} entries to {file}.")
+    from kgdst.wikidata.transfer import export_cache
+
+    print(f"Wrote {export_cache(_cache(), file, replace):,} entries to {file}.")
 
 
 @commands.command("import")
 def import_(file: Path) -> None:
     """Add an exported file to the cache."""
-    print(f"Read {_cache().merge(file):,} entries from {file}.")
+    from kgdst.wikidata.transfer import import_cache
+
+    print(f"Read {import_cache(_cache(), file):,} entries from {file}.")
 
 
 @commands.command()
@@ -75,13 +82,16 @@ def clear() -> None:
 
 
 @commands.command()
-def check() -> None:
-    """Ask the endpoint a few questions with known answers, bypassing the cache."""
+def check(
+    against: Annotated[
+        str | None, typer.Option(metavar="URL", help="Compare each answer with another endpoint's.")
+    ] = None,
+) -> None:
+    """Ask the endpoint every kind of question that kgdst has, bypassing the cache."""
     from kgdst.wikidata.checkup import check_service
-    from kgdst.wikidata.knowledge import Knowledge
 
     failed = 0
-    for finding in check_service(Knowledge.from_env()):
+    for finding in check_service(Settings.from_env(), against):
         print(
             f"{'ok    ' if finding.passed else 'FAILED'} {finding.seconds:5.2f} s  {finding.text}", flush=True
         )

@@ -31,7 +31,7 @@ def suggest_values(values: Sequence[str], knowledge: Knowledge) -> list[Suggesti
     asked = names[:VALUES_ASKED]
     found = _answers(knowledge.look_up(SENSES, asked), asked)
     senses = {
-        name: [ranked.sense for ranked in rank_senses(name, False, found[name]) if ranked.score > 0]
+        name: [ranked.sense for ranked in rank_senses(name, found[name]) if ranked.score > 0]
         for name in asked
     }
     items = [sense.item.id for likely in senses.values() for sense in likely[:SENSES_TRIED]]

@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgdst.graph.graph import Origin
-from kgdst.linking.text import Token, name_key, name_words, stem
+from kgdst.linking.text import Token, extend_key, name_key, name_words, stem
 
 
 class Name(NamedTuple):
@@ -56,7 +56,7 @@ class Lexicon:
         for start in range(len(tokens)):
             key = ""
             for end in range(start + 1, len(tokens) + 1):
-                key += stem(words[end - 1])
+                key = extend_key(key, words[end - 1])
                 if key in self._names:
                     said = tokens[start:end]
                     if names := [name for name in self._names[key] if _fits(name, text, said, start)]:
@@ -66,7 +66,7 @@ class Lexicon:
 
     def respell(self, word: str) -> str:
         """The word of a value's name that an unknown word is a slip away from, else the word itself."""
-        if len(word) < 4 or stem(word) in self._words:
+        if len(word) < 4 or word[-1] in "+#" or stem(word) in self._words:
             return word
         slips = 2 if len(word) >= 10 else 1
         near = process.extractOne(

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from kgdst.dialog import Report, silent
 from kgdst.graph.graph import WORD, Edge, Graph, Node
 from kgdst.linking.base_graph import BaseGraph, base_graph
+from kgdst.linking.kinds import kind_of
 from kgdst.linking.lexicon import Name
-from kgdst.linking.mentions import Candidate, Phrases
+from kgdst.linking.mentions import NamedSpan, Phrases
 from kgdst.linking.presets import PRESETS, Edits, Preset
 from kgdst.linking.senses import RankedSense
 from kgdst.linking.text import Token
@@ -94,15 +95,15 @@ class Linker:
         return self.read_many([text])[0]
 
     def read_many(self, texts: Sequence[str], report: Report = silent) -> list[Reading]:
-        """Three batched look-ups, however many texts: senses, their statements, and those items' parents."""
+        """Batched look-ups, however many texts: senses, their statements, and those items' parents."""
         phrases = {text: Phrases(text, self.preset) for text in dict.fromkeys(texts)}
         senses = self._look_up(
             SENSES, (k for p in phrases.values() for keys in p.keys.values() for k in keys), report
         )
-        candidates = {text: p.candidates(senses.found, self.base.lexicon) for text, p in phrases.items()}
+        spans = {text: p.named_spans(senses.found, self.base.lexicon) for text, p in phrases.items()}
         links = {
             (text, c.start, c.end): self._links(phrases[text].words((c.start, c.end)), c)
-            for text, listed in candidates.items()
+            for text, listed in spans.items()
             for c in listed
         }
         statements = self._look_up(STATEMENTS, (qid for link in links.values() for qid in link.items), report)
@@ -110,7 +111,9 @@ class Linker:
             qid: _upward(found) if self.preset.depth > 1 else [] for qid, found in statements.found.items()
         }
         parents = self._look_up(PARENTS, (qid for listed in above.values() for qid in listed), report)
-        whole = {qid for qid, listed in above.items() if all(parent in parents.found for parent in listed)}
+        whole = {
+            qid for qid, listed in above.items() if statements.settles([qid]) and parents.settles(listed)
+        }
         patches = {
             link: self._patch(link, statements.found, above, parents.found)
             for link in dict.fromkeys(links.values())
@@ -122,15 +125,13 @@ class Linker:
         readings = {}
         for text, turn in phrases.items():
             mentions, unresolved = [], []
-            for start, end, _, ranked in candidates[text]:
+            for start, end, _, ranked in spans[text]:
                 link = links[text, start, end]
                 mentions.append(
                     Mention(turn.typed((start, end)), start, end, ranked, link.items, patches[link])
                 )
                 keys = [key for span, keys in turn.keys.items() if start <= span[0] < end for key in keys]
-                if self.edits.graph and not (
-                    whole.issuperset(link.items) and all(k in senses.found for k in keys)
-                ):
+                if self.edits.graph and not (whole.issuperset(link.items) and senses.settles(keys)):
                     unresolved.append(mentions[-1].text)
             readings[text] = Reading(
                 turn.tokens, tuple(mentions), tuple(dict.fromkeys(unresolved)), fetched, problem
@@ -140,8 +141,8 @@ class Linker:
     def _look_up(self, question: Question[Any], keys: Iterable[str], report: Report) -> Lookup[Any]:
         return self.knowledge.look_up(question, keys, report) if self.edits.graph else Lookup()
 
-    def _links(self, words: str, candidate: Candidate) -> "_Links":
-        names, ranked = candidate.names, candidate.senses
+    def _links(self, words: str, span: NamedSpan) -> "_Links":
+        names, ranked = span.names, span.senses
         if words in self.edits.senses:
             chosen = self.edits.senses[words]
             names = tuple(name for name in names if name.node == chosen)
@@ -183,7 +184,8 @@ class Linker:
                 items.update((statement.target.id, statement.target) for statement in listed)
                 edges += _statement_edges(subject, listed)
         for item in items.values():
-            edges += self.base.bridges(item.id, item.label, item.demonyms)
+            if item.label.islower() or not kind_of(item.description).work:  # Chinatown is not the film
+                edges += self.base.bridges(item.id, item.label, item.demonyms)
         if self.edits.cuts:
             edges = [edge for edge in edges if frozenset((edge.source, edge.target)) not in self.edits.cuts]
         nodes = (Node(item.id, item.label, ("wikidata",), item.description) for item in items.values())

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from kgdst.linking.lexicon import Lexicon, Name
 from kgdst.linking.presets import Preset
-from kgdst.linking.senses import RankedSense, rank_senses
-from kgdst.linking.text import singulars, tokenize
-from kgdst.wikidata.queries import Sense, spellings
+from kgdst.linking.senses import Context, RankedSense, rank_senses
+from kgdst.linking.text import root, singulars, tokenize
+from kgdst.wikidata.queries import Sense
+from kgdst.wikidata.spelling import spellings
 
 Span = tuple[int, int]
 T = TypeVar("T")
@@ -18,6 +20,10 @@ LONGEST_NAME = 80  # characters; nothing longer is looked up
 _MISSPELT = 0.6
 _SHORTEST_MISSPELLING = 6  # one slip in a shorter word, standing alone, too often makes another word
 _JOINERS = frozenset("a and by for in of on the with".split())
+# In lower case: "golden gate bridge", "fish and chips", "bay of bengal", "toad in the hole".
+_NAME_SHAPES = frozenset(
+    {"X X", "X X X", "X and X", "X of X", "X X of X", "X of X X", "X of the X", "X in the X", "X by the X"}
+)
 _COURTESY = re.compile(
     r"\b(?:good (?:morning|afternoon|evening|night|day)|^(?:morning|afternoon|evening)(?=[!,])"
     r"|have an? (?:good|great|nice|lovely|pleasant|safe|wonderful) \w+|enjoy your \w+|your time)\b",
@@ -25,7 +31,7 @@ _COURTESY = re.compile(
 )
 
 
-class Candidate(NamedTuple):
+class NamedSpan(NamedTuple):
     """A span of tokens, with what it may name here and in Wikidata."""
 
     start: int
@@ -53,7 +59,7 @@ class Phrases:
     def words(self, span: Span) -> str:
         return " ".join(token.word for token in self.tokens[span[0] : span[1]])
 
-    def candidates(self, found: Mapping[str, Sequence[Sense]], lexicon: Lexicon) -> list[Candidate]:
+    def named_spans(self, found: Mapping[str, Sequence[Sense]], lexicon: Lexicon) -> list[NamedSpan]:
         """Longest names first; then each content word that is left stands alone, matched or not.
 
         A Wikidata name may lie over a shorter one of ours, so "Yorkshire pudding" is also a pudding.
@@ -75,7 +81,7 @@ class Phrases:
             for i, token in enumerate(self.tokens)
             if not (token.stop or token.private or i in covered)
         }
-        return [Candidate(*span, local.get(span, ()), ranked.get(span, ())) for span in sorted(spans)]
+        return [NamedSpan(*span, local.get(span, ()), ranked.get(span, ())) for span in sorted(spans)]
 
     def _spans(self) -> Iterator[Span]:
         for start, first in enumerate(self.tokens):
@@ -84,10 +90,18 @@ class Phrases:
             for end, last in enumerate(self.tokens[start : start + LONGEST_PHRASE], start + 1):
                 if last.private or last.clause != first.clause or last.end - first.start > LONGEST_NAME:
                     break
-                if not last.stop:
+                if not last.stop and self._may_be_a_name(start, end):
                     yield start, end
                 if not self._preset.phrases or (last.stop and last.word not in _JOINERS):
                     break
+
+    def _may_be_a_name(self, start: int, end: int) -> bool:
+        """Each phrase that is sent tells more of what was said, so only likely shapes of a name are."""
+        tokens = self.tokens[start:end]
+        if len(tokens) == 1 or (self.text[tokens[0].start].isupper() and self._capitals[end - 1]):
+            return True
+        shape = " ".join(token.word if token.stop else "X" for token in tokens)
+        return shape in _NAME_SHAPES and not any(token.word[0].isdigit() for token in tokens[:-1])
 
     def _keys(self, span: Span) -> list[str]:
         words = self.words(span)
@@ -105,8 +119,29 @@ class Phrases:
             senses = [sense for sense in senses if sense.via == "label"]
         if not senses:
             return ()
-        before = self.text[: self.tokens[span[0]].start].rstrip()
-        return tuple(rank_senses(self.typed(span), not before or before[-1] in ".!?", senses))
+        return tuple(rank_senses(self.typed(span), senses, self._context(*span)))
+
+    def _context(self, start: int, end: int) -> Context:
+        tokens, capitals = self.tokens, self._capitals
+        after = tokens[end] if end < len(tokens) else None
+        return Context(
+            capital=any(capitals[start:end]),
+            cased=any(capitals),
+            before=tokens[start - 1].word if start else "",
+            ends_phrase=after is None or after.stop or after.clause != tokens[start].clause,
+            roots=frozenset(root(t.word) for t in (*tokens[:start], *tokens[end:]) if not t.stop)
+            - {root(t.word) for t in tokens[start:end]},
+        )
+
+    @cached_property
+    def _capitals(self) -> list[bool]:
+        """For each token, whether it has a capital that tells: not a sentence's first, nor one of all."""
+        shouting, telling = self.text.isupper() and len(self.tokens) > 1, []
+        for token in self.tokens:
+            opens = self.text[: token.start].rstrip()[-1:] in ".!?"
+            letters = self.text[token.start + opens : token.end]
+            telling.append(letters != letters.lower() and not (token.stop or shouting))
+        return telling
 
     def _local_names(
         self, lexicon: Lexicon, ranked: Mapping[Span, Sequence[RankedSense]]

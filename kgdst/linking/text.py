@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect
-from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache, reduce
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from nltk.tokenize import RegexpTokenizer
 
 FILLERS = frozenset("uh um uhm umm er erm ah eh hm hmm mm mhm huh oh ooh lah leh lor".split())
 STOP_WORDS = frozenset(
@@ -30,12 +32,20 @@ STOP_WORDS = frozenset(
 
 # \w alone would cut words at the combining marks of accented, Indic and Thai text.
 _LETTERS = r"[\w\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff]+"
-_WORD = rf"\d+(?:[:.]\d+)+[a-z]*|%?{_LETTERS}(?:'{_LETTERS})*|&"
-_WORDS = re.compile(_WORD)
-_PLAIN = str.maketrans("’‘`´_", "'''' ")
+_WORD = "|".join(
+    (
+        r"(?:(?<![\w:.-])-)?\d+(?:[:.]\d+)+[a-z]*",  # 10:15, 2.5km
+        r"(?<![\w:.-])-\d+",  # a sign is part of a value: -5 is not 5, nor O- O+, nor C++ C
+        rf"{_LETTERS}[+#]+(?!\w)|(?<![\w'-])[^\W\d]{{1,2}}-(?![\w-])",
+        rf"%?{_LETTERS}(?:'{_LETTERS})*|&",
+    )
+)
+_PLAIN = str.maketrans("’‘`´_−", "'''' -")
 _CLAUSE_END = re.compile(r"[,;!?\n…—]| - |(?<!\b[SM]t)(?<!\b[sm]t)(?<!\b\w)\.(?!\d)")
 _PRIVATE = re.compile(
-    r"\S*[@＠]\S+|\S+ ?[@＠] ?\S+\.\S+|(?:https?://|www\.)\S+"  # e-mail addresses, handles, links
+    r"\S*[@＠]\S+|\S+ ?[@＠] ?\S+\.\S+"  # e-mail addresses and handles
+    r"|(?<!\S)\S*?(?:\w\w\.(?-i:[a-z]\w|[A-Z]{2})|\w\.\w+[/:]|:/|:\d+/|[?&]\w+=)\S*"  # links and hosts
+    r"|(?<!\S)(?:[~.(\"']*/|[^\s/]*/[^\s/]*/|[^\s\\]*\\)\S+"  # paths
     r"|\w*\d(?:[\s().,/–-]{0,3}\d){4,}\w*|\b(?:[^\W\d]*\d){3}\w*",  # telephone, card and passport numbers
     re.IGNORECASE,
 )
@@ -60,25 +70,40 @@ def tokenize(text: str) -> tuple[Token, ...]:
     text = text.translate(_PLAIN)
     clause_ends = [match.start() for match in _CLAUSE_END.finditer(text)]
     tokens = []
-    for start, end in _span_tokenizer()(text):
+    for start, end in _tokenizer().span_tokenize(text):
         word = "and" if text[start] == "&" else text[start:end].lower()
         if word not in FILLERS and not word.startswith("%"):
             hidden = any(start < until and since < end for since, until in private)
-            tokens.append(Token(word, start, end, bisect(clause_ends, start), word in STOP_WORDS, hidden))
+            stop = word in STOP_WORDS or (
+                word != "a-" and word.removesuffix("-") in STOP_WORDS
+            )  # "I- I want"
+            tokens.append(Token(word, start, end, bisect(clause_ends, start), stop, hidden))
     return tuple(tokens)
 
 
 @cache
-def _span_tokenizer() -> Callable[[str], Iterable[tuple[int, int]]]:
+def _tokenizer() -> "RegexpTokenizer":
     from nltk.tokenize import RegexpTokenizer  # takes a second, so not before there is a turn
 
-    spans: Callable[[str], Iterable[tuple[int, int]]] = RegexpTokenizer(_WORD).span_tokenize
-    return spans
+    return RegexpTokenizer(_WORD)
 
 
 def name_words(name: str) -> list[str]:
     """The words of a name, cut as a turn's are."""
-    return _WORDS.findall(name.translate(_PLAIN).lower().replace("&", " and "))
+    words: list[str] = _tokenizer().tokenize(name.translate(_PLAIN).lower().replace("&", " and "))
+    return words
+
+
+@lru_cache(maxsize=200_000)
+def root(word: str) -> str:
+    """What a word shares with all its forms, by NLTK's Snowball stemmer. Too loose to compare names by.
+
+    >>> root("flying") == root("flies"), root("parking") == root("park")
+    (True, True)
+    """
+    from nltk.stem.snowball import EnglishStemmer
+
+    return str(EnglishStemmer().stem(word))
 
 
 @lru_cache(maxsize=200_000)
@@ -101,7 +126,12 @@ def name_key(name: str) -> str:
     >>> name_key("Opening hours") == name_key("opening-hour")
     True
     """
-    return "".join(map(stem, name_words(name)))
+    return reduce(extend_key, name_words(name), "")
+
+
+def extend_key(key: str, word: str) -> str:
+    """A name's key, one word on. Numbers stay apart, so that 1/2 is not 12."""
+    return key + " " * (key[-1:].isdigit() and word[0].isdigit()) + stem(word)
 
 
 def singulars(phrase: str) -> list[str]:

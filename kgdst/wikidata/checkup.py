@@ -2,29 +2,47 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from kgdst.errors import InputError
+from kgdst.settings import Settings
 from kgdst.wikidata.client import SparqlError
 from kgdst.wikidata.knowledge import Knowledge
-from kgdst.wikidata.queries import MEMBERS, PARENTS, SENSES, STATEMENTS, Question
+from kgdst.wikidata.queries import ITEMS, MEMBERS, PARENTS, SENSES, STATEMENTS, Question
 
-_CHECKS: tuple[tuple[str, Question[Any], str, Callable[[Any], bool]], ...] = (
-    ('"singapore" names Q334', SENSES, "singapore", lambda sense: sense.item.id == "Q334"),
-    ('"asia" names Q48, by an en or mul label', SENSES, "asia", lambda sense: sense.item.id == "Q48"),
-    (
+
+class Check(NamedTuple):
+    claim: str
+    question: Question[Any]
+    keys: tuple[str, ...]  # the claim is about the first; all are compared between endpoints
+    holds: Callable[[Any], bool]
+
+
+CHECKS = (
+    Check(
+        '"singapore" names Q334',
+        SENSES,
+        ("singapore", "malaysia", "japanese", "lille osc", "shanghai", "no such name at all"),
+        lambda sense: sense.item.id == "Q334",
+    ),
+    Check('"asia" names Q48, by an en or mul label', SENSES, ("asia",), lambda sense: sense.item.id == "Q48"),
+    Check(
+        "Japan's demonym is Japanese",
+        ITEMS,
+        ("Q17", "Q48", "P31"),
+        lambda item: item.label == "Japan" and "Japanese" in item.demonyms,
+    ),
+    Check(
         "Singapore is in Asia",
         STATEMENTS,
-        "Q334",
-        lambda s: (s.relation, s.target.label) == ("continent", "Asia"),
+        ("Q334", "Q833", "Q17"),
+        lambda statement: (statement.property, statement.target.id) == ("P30", "Q48"),
     ),
-    (
-        "sushi comes from Japan, whose demonym is Japanese",
-        PARENTS,
-        "Q46383",
-        lambda s: "Japanese" in s.target.demonyms,
+    Check(
+        "sushi comes from Japan", PARENTS, ("Q46383", "Q334"), lambda statement: statement.target.id == "Q17"
     ),
-    ("Asia is among the continents", MEMBERS, "Q5107", lambda item: item.id == "Q48"),
+    Check("Asia is among the continents", MEMBERS, ("Q5107",), lambda item: item.id == "Q48"),
 )
 
 
@@ -34,19 +52,29 @@ class Finding(NamedTuple):
     text: str
 
 
-def check_service(knowledge: Knowledge) -> Iterator[Finding]:
-    """Stops at the first request that fails. Nothing is read from or written to the cached answers."""
-    if knowledge.settings.offline:
+def check_service(settings: Settings, against: str | None = None) -> Iterator[Finding]:
+    """Stops at the first request that fails. Nothing is read from or written to the cached answers.
+
+    `against` is a second endpoint with the same data, whose every answer must be the same.
+    """
+    if settings.offline:
         raise InputError("KGDST_OFFLINE is set, so no request may be made. Unset it to check the endpoint.")
-    service = knowledge.service
-    for claim, question, key, expected in _CHECKS:
-        started = time.monotonic()
+    service = Knowledge(settings).service
+    other = Knowledge(replace(settings, endpoint=against)).service if against else None
+    for claim, question, keys, holds in CHECKS:
+        started, asked = time.monotonic(), service
         try:
-            with service.turn:
-                endpoint, answers = service.ask(question, [key], patient=False)
+            endpoint, answers = service.ask(question, keys, patient=False)
+            seconds, asked = time.monotonic() - started, other or service
+            theirs = other.ask(question, keys, patient=False)[1] if other else answers
         except SparqlError as error:
             yield Finding(
-                False, time.monotonic() - started, f"{claim} ({' or '.join(service.endpoints)}: {error})"
+                False, time.monotonic() - started, f"{claim} ({' or '.join(asked.sources)}: {error})"
             )
             return
-        yield Finding(any(map(expected, answers[key])), time.monotonic() - started, f"{claim} ({endpoint})")
+        if different := [key for key in keys if answers[key] != theirs[key]]:
+            yield Finding(
+                False, seconds, f"{endpoint} and {against} differ on the {question.kind} of {different}"
+            )
+        else:
+            yield Finding(any(map(holds, answers[keys[0]])), seconds, f"{claim} ({endpoint})")

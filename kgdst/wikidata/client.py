@@ -3,23 +3,30 @@
 import json
 import re
 import time
+import zlib
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse
 from typing import Literal, TypeAlias
 from urllib.error import HTTPError, URLError
+from urllib.parse import urljoin, urlsplit
 
 from kgdst.settings import VERSION
 
 WIKIDATA_ENDPOINTS = ("https://query.wikidata.org/sparql", "https://query-next.wikidata.org/sparql")
 MAX_REPLY_BYTES = 100_000_000
+MAX_REDIRECTS = 3
+
+# How Blazegraph says that a query took too long, and QLever that it took too much memory or time.
+_GAVE_UP = re.compile(r'TimeoutException|Tried to allocate|"exception".*timed out', re.DOTALL)
 
 Rows: TypeAlias = list[dict[str, str]]
 Fault: TypeAlias = Literal[
     "absent",  # nothing usable at this address: the other endpoint may serve
     "silent",  # no answer in time
+    "overloaded",  # this endpoint wants a rest, and the other may serve
     "heavy",  # the service gave up on this query: a smaller one may pass
-    "throttled",  # we were told to stay away until some time
+    "throttled",  # we were told to stay away, from every endpoint, until some time
     "broken",  # anything else
 ]
 
@@ -28,7 +35,7 @@ class SparqlError(Exception):
     def __init__(self, fault: Fault, reason: str, wait: float = 0) -> None:
         super().__init__(reason)
         self.fault = fault
-        self.wait = wait  # seconds, when throttled
+        self.wait = wait  # seconds until we may ask again
 
 
 def user_agent(contact: str | None) -> str:
@@ -43,37 +50,63 @@ def user_agent(contact: str | None) -> str:
 
 def select(endpoint: str, query: str, agent: str, timeout: int) -> Rows:
     """Run a SELECT query within `timeout` seconds. Anything but a whole result raises SparqlError."""
-    from SPARQLWrapper import JSON, POST, SPARQLWrapper
-    from SPARQLWrapper.SPARQLExceptions import EndPointNotFound, SPARQLWrapperException
+    from kgdst.wikidata.transport import post  # SPARQLWrapper loads rdflib
 
-    wrapper = SPARQLWrapper(endpoint, agent=agent, returnFormat=JSON)  # holds the query, so never shared
-    wrapper.setMethod(POST)
-    wrapper.setOnlyConneg(True)
-    wrapper.setTimeout(timeout)
-    wrapper.setQuery(query)
     deadline = time.monotonic() + timeout
     try:
-        with wrapper.query().response as response:
-            return _rows(_read(response, deadline), response.headers.get_content_type())
-    except HTTPError as error:
-        raise _refusal(error, deadline) from error
-    except EndPointNotFound as error:
-        raise SparqlError("absent", "the address was not found (404)") from error
-    except SPARQLWrapperException as error:
-        if "TimeoutException" in str(error):
-            raise SparqlError("heavy", "the query timed out") from error
-        raise SparqlError("broken", f"the service refused the query ({type(error).__name__})") from error
+        for redirects in range(MAX_REDIRECTS + 1):
+            with post(endpoint, query, agent, timeout) as response:
+                if not 300 <= (response.status or 0) < 400:
+                    return _result(response, deadline, moved=redirects > 0)
+                endpoint = _follow(endpoint, response.headers.get("Location", ""))
     except (OSError, HTTPException, ValueError) as error:
         if isinstance(error.reason if isinstance(error, URLError) else error, TimeoutError):
             raise SparqlError("silent", f"no answer came in {timeout} seconds") from error
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise SparqlError(
+                "absent", "its certificate is not trusted; a proxy may be in the way"
+            ) from error
         raise SparqlError("absent", "the service could not be reached") from error
+    raise SparqlError("absent", "the service redirects in a circle")
+
+
+def _follow(endpoint: str, location: str) -> str:
+    """Where to send the query again. It holds a user's words, so it never goes to a stranger.
+
+    >>> _follow("https://query.wikidata.org/sparql", "//next.wikidata.org/q")
+    'https://next.wikidata.org/q'
+    """
+    target = urljoin(endpoint, location)
+    old, new = urlsplit(endpoint), urlsplit(target)
+    wikimedia = all((url.hostname or "").endswith(".wikidata.org") for url in (old, new))
+    if new.scheme in {old.scheme, "https"} and (wikimedia or new.hostname == old.hostname):
+        return target
+    raise SparqlError(
+        "absent",
+        f"it redirects to {new.scheme}://{new.hostname}. If you trust that, set KGDST_ENDPOINT to it",
+    )
+
+
+def _result(response: HTTPResponse | HTTPError, deadline: float, moved: bool) -> Rows:
+    try:
+        if isinstance(response, HTTPError):
+            raise _refusal(response, deadline)
+        return _rows(_read(response, deadline), response.headers.get_content_type())
+    except SparqlError as error:
+        if moved and error.fault == "broken":  # such as a page that says the service has closed
+            raise SparqlError("absent", "it redirects to something that is no query service") from error
+        raise
 
 
 def _read(response: HTTPResponse | HTTPError, deadline: float) -> bytes:
     """The socket's limit is per read, so a trickling reply needs a deadline of our own."""
-    body = bytearray()
+    packed = response.headers.get("Content-Encoding") == "gzip"
+    body, gzip = bytearray(), zlib.decompressobj(wbits=31)
     while chunk := response.read1(1 << 16):
-        body += chunk
+        try:
+            body += gzip.decompress(chunk, MAX_REPLY_BYTES + 1) if packed else chunk
+        except zlib.error as error:
+            raise SparqlError("broken", "the reply could not be unpacked") from error
         if time.monotonic() > deadline:
             raise TimeoutError
         if len(body) > MAX_REPLY_BYTES:
@@ -92,21 +125,26 @@ def _rows(body: bytes, content_type: str) -> Rows:
 
 
 def _refusal(error: HTTPError, deadline: float) -> SparqlError:
+    code = error.code
     try:
-        with error:
-            body = _read(error, deadline).decode(errors="replace")
-    except (OSError, HTTPException):
+        body = _read(error, deadline).decode(errors="replace")
+    except (OSError, HTTPException, SparqlError):
         body = ""  # the status says enough
-    if error.code in {413, 431, 504} or (error.code == 429 and '"exception"' in body and "timed out" in body):
-        return SparqlError("heavy", f"the query was too heavy ({error.code})")
-    if error.code == 403 and (ban := re.search(r"banned until (\S*\d[Z]?)?", body)):
+    if code in {413, 431, 504} or (code in {429, 500} and _GAVE_UP.search(body)):
+        return SparqlError("heavy", f"the query was too heavy ({code})")
+    if code == 403 and (ban := re.search(r"banned until (\S*\d[Z]?)?", body)):
         return SparqlError("throttled", "this address is banned for now", _seconds_until(ban[1], 86_400))
-    if error.code in {429, 503}:
+    if code == 403:
+        return SparqlError(
+            "absent", "it refused our User-Agent (403). Set KGDST_CONTACT to your e-mail address or URL"
+        )
+    if code in {429, 503}:
         wait = _seconds_until(error.headers.get("Retry-After"), 60)
-        return SparqlError("throttled", f"the service asked us to wait ({error.code})", wait)
-    if error.code == 502 or (error.code == 403 and "Unauthorized User-Agent" in body):
-        return SparqlError("absent", f"the service turned us away ({error.code})")
-    return SparqlError("broken", f"the service answered {error.code}")
+        fault: Fault = "throttled" if code == 429 else "overloaded"
+        return SparqlError(fault, f"the service asked us to wait ({code})", wait)
+    if code in {404, 410, 502}:
+        return SparqlError("absent", f"there is no service at that address ({code})")
+    return SparqlError("broken", f"the service answered {code}")
 
 
 def _seconds_until(moment: str | None, default: float) -> float:

@@ -1,20 +1,30 @@
-"""What we ask Wikidata, in plain SPARQL 1.1, and how the answers are read."""
+"""What we ask Wikidata, in plain SPARQL 1.1, and how the answers are read.
+
+Valid SPARQL is not enough for Wikidata's engines. Three rules make each plan start from our names or ids:
+
+1. Each branch of a UNION has its own VALUES, and all that follows a UNION is OPTIONAL. Blazegraph runs plain
+   triples first, and would scan every item.
+2. A LIMIT comes with an ORDER BY. Without one, Blazegraph repeats rows.
+3. Labels are asked only of the items that we keep, as finding one label means reading it in every language.
+"""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from itertools import chain
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from kgdst.wikidata.client import Rows
+from kgdst.wikidata.spelling import spellings
 
 ROW_LIMIT = 40_000  # a reply this long may be incomplete, so its batch is asked again in halves
 MAX_SENSES = 50
-MAX_PER_PROPERTY = 20
-MAX_STATEMENTS = 150
+MAX_PER_PROPERTY = 10
+MAX_STATEMENTS = 40
 MAX_MEMBERS = 300
 
 # What an item is, belongs to or comes from: the only edges followed past the first step.
@@ -24,7 +34,6 @@ _NOT_THINGS = frozenset(
     "Q4167410 Q22808320 Q4167836 Q13406463 Q11266439 Q4663903 Q15184295 Q17442446 "
     "Q101352 Q202444 Q12308941 Q11879590 Q3409032".split()
 )
-_SMALL_WORDS = frozenset("a and au by de du in la of on the with".split())
 _PREFIXES = """PREFIX wd: <http://www.wikidata.org/entity/>
 PREFIX wdt: <http://www.wikidata.org/prop/direct/>
 PREFIX wikibase: <http://wikiba.se/ontology#>
@@ -33,6 +42,13 @@ PREFIX skos: <http://www.w3.org/2004/02/skos/core#>
 PREFIX schema: <http://schema.org/>
 """
 _ENTITY = re.compile(r"http://www\.wikidata\.org/entity/([PQ]\d+)")
+_CLAIM = re.compile(r"http://www\.wikidata\.org/prop/direct/(P\d+)")
+_TEXTS = (  # a column, its predicate and its language
+    ("en", "rdfs:label", "en"),
+    ("mul", "rdfs:label", "mul"),
+    ("description", "schema:description", "en"),
+    ("demonym", "wdt:P1549", "en"),
+)
 QID = re.compile(r"Q[0-9]+")
 
 
@@ -60,6 +76,7 @@ class Statement(Struct, frozen=True, array_like=True, gc=False):
 
 
 Answer = TypeVar("Answer")
+Describe: TypeAlias = Callable[[set[str]], Mapping[str, tuple[Item, ...]]]
 
 
 @dataclass(frozen=True)
@@ -71,125 +88,122 @@ class Question(Generic[Answer]):
     batch_size: int
     query: Callable[[Sequence[str]], str]
     parse: Callable[[Sequence[str], Rows], dict[str, tuple[Answer, ...]]]
+    # For answers that come as bare ids: fills in their labels, given a way to look ITEMS up.
+    complete: Callable[[dict[str, tuple[Answer, ...]], Describe], dict[str, tuple[Answer, ...]]] | None = None
 
 
-def spellings(name: str) -> list[str]:
-    """Matching is exact, so a lower-case name is sent in each case that Wikidata may hold it in.
-
-    >>> spellings("gardens by the bay"), spellings("McDonald's")
-    (['gardens by the bay', 'Gardens by the bay', 'Gardens by the Bay'], ["McDonald's"])
-    """
-    if name != name.lower():
-        return [name]
-    title = re.sub(
-        r"[^\s-]+", lambda word: word[0] if word[0] in _SMALL_WORDS else word[0].capitalize(), name
-    )
-    return list(dict.fromkeys([name, name.capitalize(), title[:1].upper() + title[1:]]))
+def _text_pattern(column: str, predicate: str, language: str) -> str:
+    return f'?item {predicate} ?{column} FILTER(LANG(?{column}) = "{language}")'
 
 
-def _describe(variable: str) -> str:
-    return "\n".join(
-        f'  OPTIONAL {{ ?{variable} {predicate} ?{column} FILTER(LANG(?{column}) = "{language}") }}'
-        for predicate, column, language in (
-            ("rdfs:label", "en", "en"),
-            ("rdfs:label", "mul", "mul"),
-            ("schema:description", "description", "en"),
-            ("wdt:P1549", "demonym", "en"),
-        )
-    )
+_OPTIONAL_TEXTS = "\n".join(f"  OPTIONAL {{ {_text_pattern(*text)} }}" for text in _TEXTS)
 
 
 def _entities(ids: Iterable[str]) -> str:
-    return " ".join(f"wd:{qid}" for qid in ids if QID.fullmatch(qid))
+    return " ".join(f"wd:{name}" for name in ids if re.fullmatch("[PQ][0-9]+", name))
 
 
 def senses_query(names: Sequence[str]) -> str:
-    literals = " ".join(
-        f"{json.dumps(spelling, ensure_ascii=False)}@{language}"
-        for spelling in dict.fromkeys(spelling for name in names for spelling in spellings(name))
-        for language in ("en", "mul")
-    )
+    """Every item that has one of the names as its label, alias or demonym."""
+    texts = [json.dumps(text, ensure_ascii=False) for text in dict.fromkeys(chain(*map(spellings, names)))]
+    english = " ".join(f"{text}@en" for text in texts)
+    both = " ".join([english, *(f"{text}@mul" for text in texts)])
     return f"""{_PREFIXES}SELECT ?name ?via ?item ?links ?class ?en ?mul ?description ?demonym WHERE {{
-  VALUES ?name {{ {literals} }}
-  {{ ?item rdfs:label ?name BIND("label" AS ?via) }}
-  UNION {{ ?item skos:altLabel ?name BIND("alias" AS ?via) }}
-  UNION {{ ?item wdt:P1549 ?name BIND("demonym" AS ?via) }}
-  ?item wikibase:sitelinks ?links .
+  {{ VALUES ?name {{ {both} }} ?item rdfs:label ?name BIND("label" AS ?via) }}
+  UNION {{ VALUES ?name {{ {both} }} ?item skos:altLabel ?name BIND("alias" AS ?via) }}
+  UNION {{ VALUES ?name {{ {english} }} ?item wdt:P1549 ?name BIND("demonym" AS ?via) }}
+  OPTIONAL {{ ?item wikibase:sitelinks ?links }}
+{_OPTIONAL_TEXTS}
   OPTIONAL {{ ?item wdt:P31 ?class }}
-{_describe("item")}
-}} LIMIT {ROW_LIMIT}"""
+}} ORDER BY ?item LIMIT {ROW_LIMIT}"""
 
 
 def _parse_senses(names: Sequence[str], rows: Rows) -> dict[str, tuple[Sense, ...]]:
     by_spelling: dict[str, list[Sense]] = defaultdict(list)
     for (name, via, _), group in _grouped(rows, "name", "via", "item").items():
-        item = _item(group, "item")
+        item = _item(group)
         classes = sorted({_id(row.get("class", "")) for row in group} - {""})
-        if item and _NOT_THINGS.isdisjoint(classes):
+        if QID.fullmatch(item.id) and "links" in group[0] and _NOT_THINGS.isdisjoint(classes):
             by_spelling[name].append(Sense(item, name, via, int(group[0]["links"]), tuple(classes)))
     return {
         name: tuple(
             sorted(
                 (sense for spelling in spellings(name) for sense in by_spelling.get(spelling, ())),
-                key=lambda sense: (-sense.sitelinks, int(sense.item.id[1:]), sense.name, sense.via),
+                key=lambda sense: (-sense.sitelinks, _number(sense.item.id), sense.name, sense.via),
             )[:MAX_SENSES]
         )
         for name in names
     }
 
 
-def statements_query(ids: Sequence[str], properties: Sequence[str] = ()) -> str:
+def _items_query(ids: Sequence[str]) -> str:
+    branches = (f"{{ VALUES ?item {{ {_entities(ids)} }} {_text_pattern(*text)} }}" for text in _TEXTS)
+    union = "\n  UNION ".join(branches)
+    return f"{_PREFIXES}SELECT ?item ?en ?mul ?description ?demonym WHERE {{\n  {union}\n}}"
+
+
+def _parse_items(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Item, ...]]:
+    found = {item.id: (item,) for item in map(_item, _grouped(rows, "item").values())}
+    return {name: found.get(name, ()) for name in ids}
+
+
+def _edges_query(ids: Sequence[str], properties: Sequence[str] = ()) -> str:
     """Outgoing edges only: a hub's incoming ones run to millions."""
-    only = f"FILTER(?claim IN ({', '.join(f'wdt:{name}' for name in properties)}))" if properties else ""
-    return f"""{_PREFIXES}SELECT ?item ?property ?relation ?target ?en ?mul ?description ?demonym WHERE {{
-  {{ VALUES ?item {{ {_entities(ids)} }}
-    ?item ?claim ?target . {only}
-    FILTER(STRSTARTS(STR(?target), "http://www.wikidata.org/entity/Q"))
-    ?property wikibase:directClaim ?claim .
-    OPTIONAL {{ ?property rdfs:label ?relation FILTER(LANG(?relation) = "en") }}
-  }} UNION {{ VALUES ?target {{ {_entities(ids)} }} ?target wikibase:sitelinks ?links }}
-{_describe("target")}
-}} LIMIT {ROW_LIMIT}"""
+    values = f"VALUES ?item {{ {_entities(ids)} }}"
+    branches = [f"{{ {values} ?item wdt:{name} ?target BIND(wdt:{name} AS ?claim) }}" for name in properties]
+    edges = "\n  UNION ".join(branches) or f"{values} ?item ?claim ?target FILTER(isIRI(?target))"
+    return f"{_PREFIXES}SELECT ?item ?claim ?target WHERE {{\n  {edges}\n}} ORDER BY ?item LIMIT {ROW_LIMIT}"
 
 
-def _parse_statements(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Statement, ...]]:
-    found: dict[str, dict[str, list[Statement]]] = defaultdict(lambda: defaultdict(list))
-    for (subject, claim, _), group in _grouped(rows, "item", "property", "target").items():
-        if target := _item(group, "target"):
-            name = _id(claim)
-            found[_id(subject) or target.id][name].append(
-                Statement(name, group[0].get("relation", name), target)
-            )
-    return {qid: _capped(found[qid]) for qid in ids}
+def _parse_edges(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Statement, ...]]:
+    targets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in rows:
+        if (claim := _CLAIM.fullmatch(row["claim"])) and QID.fullmatch(target := _id(row["target"])):
+            targets[_id(row["item"])][claim[1]].add(target)
+    return {qid: _capped(targets[qid]) for qid in ids}
 
 
-def _capped(by_property: dict[str, list[Statement]]) -> tuple[Statement, ...]:
-    """Keep a hub's most telling edges: upward ones, then rare properties, then the oldest items."""
-    names = sorted(
-        by_property, key=lambda name: (name != "", name not in UPWARD, len(by_property[name]), name)
-    )
+def _capped(targets: Mapping[str, set[str]]) -> tuple[Statement, ...]:
+    """Keep a hub's most telling edges: upward ones, then the oldest properties and items, which are basic."""
     return tuple(
-        statement
-        for name in names
-        for statement in sorted(by_property[name], key=lambda s: int(s.target.id[1:]))[:MAX_PER_PROPERTY]
+        Statement(name, name, Item(target, target))
+        for name in sorted(targets, key=lambda name: (name not in UPWARD, _number(name)))
+        for target in sorted(targets[name], key=_number)[:MAX_PER_PROPERTY]
     )[:MAX_STATEMENTS]
 
 
+def _describe_edges(
+    edges: dict[str, tuple[Statement, ...]], describe: Describe
+) -> dict[str, tuple[Statement, ...]]:
+    named = {name for listed in edges.values() for edge in listed for name in (edge.property, edge.target.id)}
+    items = {name: found[0] for name, found in describe({*edges, *named}).items() if found}
+
+    def item(name: str) -> Item:
+        return items.get(name) or Item(name, name)
+
+    return {
+        qid: (
+            *([Statement("", "", items[qid])] if qid in items else []),
+            *(Statement(edge.property, item(edge.property).label, item(edge.target.id)) for edge in listed),
+        )
+        for qid, listed in edges.items()
+    }
+
+
 def _members_query(ids: Sequence[str]) -> str:
-    """Incoming edges, so only for fixed properties, with a limit and no ordering."""
+    """Incoming edges, so only for fixed properties. Unsorted, as sorting would read them all."""
     return f"""{_PREFIXES}SELECT ?item ?links ?en ?mul ?description ?demonym WHERE {{
   {{ SELECT ?item WHERE {{
     {{ ?item wdt:P31 {_entities(ids)} }} UNION {{ ?item wdt:P279 {_entities(ids)} }}
   }} LIMIT {MAX_MEMBERS} }}
   OPTIONAL {{ ?item wikibase:sitelinks ?links }}
-{_describe("item")}
+{_OPTIONAL_TEXTS}
 }}"""
 
 
 def _parse_members(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Item, ...]]:
     groups = sorted(_grouped(rows, "item").values(), key=lambda g: (-int(g[0].get("links", 0)), g[0]["item"]))
-    items = (_item(group, "item") for group in groups)
-    return {ids[0]: tuple(item for item in items if item and item.label != item.id)}
+    return {ids[0]: tuple(item for item in map(_item, groups) if item.id and item.label != item.id)}
 
 
 def _grouped(rows: Rows, *columns: str) -> dict[tuple[str, ...], Rows]:
@@ -205,17 +219,25 @@ def _id(iri: str) -> str:
     return match[1] if match else ""
 
 
-def _item(rows: Rows, column: str) -> Item | None:
-    first = rows[0]
-    qid = _id(first[column])
-    if not qid.startswith("Q"):
-        return None
+def _number(entity: str) -> int:
+    return int(entity[1:])
+
+
+def _item(rows: Rows) -> Item:
+    """From all the rows about one entity."""
+    name, texts = _id(rows[0]["item"]), {column: text for row in rows for column, text in row.items()}
     demonyms = tuple(sorted({row["demonym"] for row in rows if "demonym" in row}))
-    return Item(qid, first.get("en") or first.get("mul") or qid, first.get("description", ""), demonyms)
+    return Item(name, texts.get("en") or texts.get("mul") or name, texts.get("description", ""), demonyms)
 
 
-SENSES = Question("senses", Sense, 600, senses_query, _parse_senses)
-STATEMENTS = Question("statements", Statement, 150, statements_query, _parse_statements)
-PARENTS = Question("parents", Statement, 400, lambda ids: statements_query(ids, UPWARD), _parse_statements)
+SENSES = Question("senses", Sense, 300, senses_query, _parse_senses)
+ITEMS = Question("items", Item, 600, _items_query, _parse_items)
+STATEMENTS = Question("statements", Statement, 100, _edges_query, _parse_edges, _describe_edges)
+PARENTS = Question(
+    "parents", Statement, 400, lambda ids: _edges_query(ids, UPWARD), _parse_edges, _describe_edges
+)
 MEMBERS = Question("members", Item, 1, _members_query, _parse_members)
-ANSWER_TYPES: dict[str, type] = {q.kind: q.answer for q in (SENSES, STATEMENTS, PARENTS, MEMBERS)}
+QUESTIONS: tuple[Question[Any], ...] = (SENSES, ITEMS, STATEMENTS, PARENTS, MEMBERS)
+
+# Any copy of Wikidata has one of these: instance of, subclass of, human, country.
+KNOWN_QUERY = _items_query(["P31", "P279", "Q5", "Q6256"])

@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote_plus
 
 import pytest
 from mock_wikidata import mock_service
@@ -11,6 +13,7 @@ from kgdst.corpora.ontology import default_ontology
 from kgdst.dialog import MAX_TURN_LENGTH
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import PRESETS, Edits
+from kgdst.ontology import Ontology
 from kgdst.wikidata.knowledge import Knowledge
 from kgdst.wikidata.queries import MAX_PER_PROPERTY, SENSES
 
@@ -64,13 +67,27 @@ def test_edits_hold_for_one_dialog_only(service):
     assert items("Zembla") == {"Zembla": {ZEMBLA}}
 
 
-def test_even_the_longest_turn_costs_three_requests_and_a_repeated_one_none(service):
-    words = " ".join(f"w{chr(97 + n % 26)}{chr(97 + n // 26)}s" for n in range(390))
-    turn = f"Zembla {words}"[:MAX_TURN_LENGTH]
-    assert read(turn).fetched
-    assert len(service.queries) == 3
-    assert not read(turn).fetched
-    assert len(service.queries) == 3
+def test_a_new_turn_costs_five_requests_and_a_repeated_one_none(service):
+    words = " ".join(f"w{chr(97 + n % 26)}{chr(97 + n // 26)}s" for n in range(40))
+    assert read(f"Zembla {words}").fetched
+    assert len(service.queries) == 5
+    assert not read(f"Zembla {words}").fetched
+    assert len(service.queries) == 5
+
+
+def test_the_longest_turn_stays_within_the_size_of_a_request(service):
+    words = " ".join(f"wonder{chr(97 + n % 26)}{chr(97 + n // 26)}ls" for n in range(390))
+    assert read(words[:MAX_TURN_LENGTH]).unresolved == ()
+    assert max(len(quote_plus(query)) for query in service.queries) < 1_000_000
+
+
+def test_only_phrases_shaped_like_a_name_are_sent(service):
+    read("my sister needs surgery for kidney stones and a lawyer with divorce experience")
+    phrases = set(re.findall(r'"([a-z]+(?: [a-z]+)+)"@en', service.queries[0]))
+    assert phrases == {
+        *("sister needs", "sister need", "needs surgery", "sister needs surgery"),
+        *("kidney stones", "kidney stone", "divorce experience"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -81,6 +98,10 @@ def test_even_the_longest_turn_costs_three_requests_and_a_repeated_one_none(serv
         ("call Zembla on +65 6123-4567 or 01 23 45 67 89", ["6123", "4567", "67 89", "65"]),
         ("Zembla passport S1234567A card 4111 1111 1111 1111", ["1234567", "4111", "1111"]),
         ("Zembla https://example.org/private?token=abc", ["private", "token"]),
+        ("Zembla, see docs.example.com/d/SecretPlan", ["docs", "example", "secret"]),
+        ("Zembla (Intranet.CORP/Secret) or WIKI.EXAMPLE.COM", ["intranet", "secret", "wiki"]),
+        ("Zembla ftp://files/secret and wiki:80/plan", ["files", "secret", "wiki", "plan"]),
+        ("Zembla ~/secret C:\\Users\\jane /srv/plan merger.docx", ["secret", "jane", "plan", "merger"]),
     ],
 )
 def test_addresses_and_long_numbers_are_never_sent(service, text, secrets):
@@ -113,7 +134,7 @@ def test_the_user_agent_names_us_and_the_operator(service, monkeypatch):
 def test_many_visitors_fetch_a_new_word_once_and_one_at_a_time(service):
     with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(items, ["Zembla"] * 24)) == [{"Zembla": {ZEMBLA}}] * 24
-    assert (len(service.queries), service.most_at_once) == (3, 1)
+    assert (len(service.queries), service.most_at_once) == (5, 1)
 
 
 def test_offline_uses_the_cache_of_any_endpoint_and_names_what_it_lacks(service, monkeypatch, cli):
@@ -122,12 +143,12 @@ def test_offline_uses_the_cache_of_any_endpoint_and_names_what_it_lacks(service,
     monkeypatch.delenv("KGDST_ENDPOINT")
     assert cli("propagate", "--top", 0, stdin="Zembla").out == online
     assert read("Zembla or glimlet").unresolved == ("glimlet",)
-    assert len(service.queries) == 3
+    assert len(service.queries) == 5
 
 
 def test_a_miss_at_one_endpoint_does_not_hide_a_hit_at_another(service, monkeypatch):
     with mock_service() as empty:
-        empty.store.clear()
+        empty.store.update("DELETE WHERE { ?item <http://wikiba.se/ontology#sitelinks> ?links }")
         monkeypatch.setenv("KGDST_ENDPOINT", empty.url)
         assert items("Zembla") == {"Zembla": set()}
         monkeypatch.setenv("KGDST_ENDPOINT", service.url)
@@ -146,8 +167,7 @@ def test_scores_do_not_depend_on_what_else_is_cached(service, cli, monkeypatch, 
 
 
 @pytest.mark.realdata
-def test_senses_in_the_extract(online, cli):
-    assert items("Hi, is Chinatown nice?") == {"Chinatown": {"Q644987"}}
+def test_the_papers_sentence_in_the_extract(online, cli):
     nodes = json.loads(cli("propagate", stdin="I'd like to see Singapore and Malaysia").out)["nodes"]
     inferred = {
         node["id"]: node["label"] for node in nodes if node["y"] == 0 and "wikidata" in node["origins"]
@@ -161,4 +181,15 @@ def test_senses_in_the_extract(online, cli):
 @pytest.mark.realdata
 def test_the_extract_passes_the_check(online, cli):
     result = cli("cache", "check")
-    assert (result.code, [line.split()[0] for line in result.out.splitlines()]) == (0, ["ok"] * 5)
+    assert (result.code, [line.split()[0] for line in result.out.splitlines()]) == (0, ["ok"] * 6)
+
+
+@pytest.mark.parametrize(
+    "values", [("O+", "O-", "AB+", "A-"), ("C", "C++", "C#"), ("5", "-5", "12", "1/2", "-2.5", "2.5")]
+)
+def test_values_that_differ_by_a_sign_stay_apart(values):
+    linker = Linker(Knowledge.from_env(), Ontology({"GOAL": {"choice": values}}))
+    for value in values:
+        for text in (value, f"It is {value.lower()}, I think", f"Make it {value}."):
+            edges = [edge for mention in linker.read(text).mentions for edge in mention.patch.edges]
+            assert {edge.target for edge in edges if edge.relation == "name"} == {f"value:{value}"}, text

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from conftest import ROOT, free_port
 
 from kgdst.wikidata import knowledge as source
 from kgdst.wikidata.cache import Cache
@@ -72,7 +74,7 @@ def test_a_bad_file_is_not_imported_at_all(service, cli, monkeypatch, tmp_path, 
     if damage in ("bad answer", "newer"):
         with closing(sqlite3.connect(file)) as db, db:
             db.execute(
-                "PRAGMA user_version = 2"
+                "PRAGMA user_version = 3"
                 if damage == "newer"
                 else "UPDATE answers SET answer = '[1]' WHERE kind = 'parents'"
             )
@@ -116,3 +118,84 @@ def test_warming_resumes_and_then_needs_no_request(service, cli, tmp_path, monke
     assert cli("cache", "warm", table).code == 0
     assert service.queries.count(service.queries[0]) == 1
     assert "took 0 requests" in cli("cache", "warm", table).out
+
+
+LESSON = "my boss Quimble hates glimmer dumplings\nThai food in Zembla and a trapdoor\n"
+
+
+def test_an_export_holds_nothing_that_was_typed_but_the_names_of_items(service, cli, tmp_path):
+    cli("track", stdin=LESSON)
+    cli("cache", "export", tmp_path / "carry.db")
+    data = (tmp_path / "carry.db").read_bytes().lower()
+    assert [word for word in (b"boss", b"quimble", b"hates", b"thai food") if word in data] == []
+    with closing(sqlite3.connect(tmp_path / "carry.db")) as db:
+        rows = db.execute("SELECT kind, key, fetched FROM answers ORDER BY rowid").fetchall()
+    assert rows == sorted(rows)
+    assert len({fetched for *_, fetched in rows}) == 1
+    assert [key for kind, key, _ in rows if kind == "senses"] == ["glimmer dumpling", "trapdoor", "zembla"]
+
+
+def test_an_export_is_the_same_whatever_turns_its_words_came_in(service, cli, tmp_path, monkeypatch):
+    for name, turns in {
+        "a": "boss hates Zembla\nquimble trapdoor",
+        "b": "trapdoor boss\nZembla quimble hates",
+    }.items():
+        monkeypatch.setenv("KGDST_HOME", str(tmp_path / name))
+        cli("propagate", stdin=turns.replace("hates", "hate"))
+        cli("cache", "export", tmp_path / f"{name}.db")
+    assert (tmp_path / "a.db").read_bytes() == (tmp_path / "b.db").read_bytes()
+
+
+@pytest.mark.parametrize("room", ["offline", "no network"])
+def test_a_class_gets_the_lessons_frames_and_only_true_unresolved_words(
+    service, cli, tmp_path, monkeypatch, room
+):
+    online = cli("track", stdin=LESSON).out
+    for home in ("colleague", "room"):  # passed on twice
+        cli("cache", "export", tmp_path / f"{home}.db")
+        monkeypatch.setenv("KGDST_HOME", str(tmp_path / home))
+        cli("cache", "import", tmp_path / f"{home}.db")
+    monkeypatch.setenv("KGDST_ENDPOINT", f"http://127.0.0.1:{free_port()}/")
+    monkeypatch.setenv("KGDST_OFFLINE", "1" if room == "offline" else "")
+    assert cli("track", stdin=LESSON).out == online
+    assert json.loads(cli("track", stdin="a glimlet").out)["unresolved"] == ["glimlet"]
+
+
+def test_an_export_replaces_no_other_file_and_does_not_shrink_unasked(
+    service, cli, tmp_path, monkeypatch, home
+):
+    table, full = tmp_path / "mine.csv", tmp_path / "full.db"
+    table.write_text("dialog,speaker\n")
+    cli("propagate", stdin="Zembla")
+    for target in (table, tmp_path, home / "wikidata.sqlite"):
+        assert cli("cache", "export", target).code == 2
+    assert table.read_text() == "dialog,speaker\n"
+    assert [cli("cache", "export", full).code for _ in range(2)] == [0, 0]
+    before = full.read_bytes()
+    monkeypatch.setenv("KGDST_HOME", str(tmp_path / "empty"))
+    assert "entries that the new file would not" in cli("cache", "export", full).err
+    assert full.read_bytes() == before
+    assert cli("cache", "export", full, "--replace").out.startswith("Wrote 0 entries")
+
+
+def test_an_export_leaves_out_the_endpoints_credentials(cli, home, tmp_path):
+    Cache(home).write("items", "https://me:secret@127.0.0.1/q?key=secret", {"Q1": (Item("Q1", "x"),)})
+    cli("cache", "export", tmp_path / "carry.db")
+    assert b"secret" not in (tmp_path / "carry.db").read_bytes()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_opens_whole_as_the_cache_and_as_an_export(cli, home, tmp_path, monkeypatch, version):
+    fixture = ROOT / "tests" / "fixtures" / f"cache-{version}.sqlite"
+    with closing(sqlite3.connect(f"{fixture.as_uri()}?immutable=1", uri=True)) as db:
+        rows = set(db.execute("SELECT * FROM answers"))
+    home.mkdir()
+    cache = Cache(home)
+    shutil.copy(fixture, cache.path)
+    assert set(cache.stored()) == rows and rows
+    assert cache.path.read_bytes() == fixture.read_bytes()  # so it can be read from a read-only folder
+    cache.write("items", "new", {"Q1": ()})
+    assert {row for row in cache.stored() if row.source != "new"} == rows
+    monkeypatch.setenv("KGDST_HOME", str(tmp_path / "room"))
+    assert cli("cache", "import", fixture).code == 0
+    assert set(Cache(tmp_path / "room").stored()) == rows

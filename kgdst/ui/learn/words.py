@@ -30,7 +30,7 @@ its neighbours.
 """
 FORMULA = (
     r"\begin{aligned}\text{points} = {} & \ln(1 + \text{Wikipedia links}) \\"
-    r"& + \text{name} + \text{case} - \text{penalties}\end{aligned}"
+    r"& + \text{name} + \text{case} + \text{fit} - \text{penalties}\end{aligned}"
 )
 _KEPT = (
     "padding: 0.1rem 0.35rem; border-radius: 0.3rem; font-weight: 600; background: rgba(0, 114, 178, 0.25)"
