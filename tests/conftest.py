@@ -21,6 +21,18 @@ ROOT = Path(__file__).parent.parent
 PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
+SHARED = Path(os.environ.get("KGDST_TEST_DATA", ROOT.parent / "shared"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where the real data is, a real-data test that did not run has failed."""
+    report = yield
+    if report.skipped and item.get_closest_marker("realdata") and SHARED.exists():
+        report.outcome, report.longrepr = "failed", f"{SHARED} is there, but: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("KGDST_HOME", str(tmp_path / "home"))
@@ -48,10 +60,9 @@ def cli(capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     """The folder whose data/ holds the public corpora and the Wikidata extract."""
-    folder = Path(os.environ.get("KGDST_TEST_DATA", ROOT.parent / "shared"))
-    if not (folder / "data").is_dir():
+    if not (SHARED / "data").is_dir():
         pytest.skip("KGDST_TEST_DATA does not name the real data")
-    return folder
+    return SHARED
 
 
 @pytest.fixture(scope="session")

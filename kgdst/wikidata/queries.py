@@ -43,6 +43,8 @@ PREFIX schema: <http://schema.org/>
 """
 _ENTITY = re.compile(r"http://www\.wikidata\.org/entity/([PQ]\d+)")
 _CLAIM = re.compile(r"http://www\.wikidata\.org/prop/direct/(P\d+)")
+# Blazegraph takes two texts that differ only in such marks for one, and answers with either.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _TEXTS = (  # a column, its predicate and its language
     ("en", "rdfs:label", "en"),
     ("mul", "rdfs:label", "mul"),
@@ -208,7 +210,8 @@ def _parse_members(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Item, ...]
 
 def _grouped(rows: Rows, *columns: str) -> dict[tuple[str, ...], Rows]:
     groups: dict[tuple[str, ...], Rows] = defaultdict(list)
-    for row in rows:
+    for given in rows:
+        row = {column: _INVISIBLE.sub("", text) for column, text in given.items()}
         groups[tuple(row.get(column, "") for column in columns)].append(row)
     return groups
 

@@ -8,7 +8,7 @@ from rdflib.term import Variable
 
 from kgdst.wikidata.checkup import CHECKS
 from kgdst.wikidata.knowledge import Knowledge
-from kgdst.wikidata.queries import MAX_STATEMENTS, MEMBERS, QUESTIONS, STATEMENTS
+from kgdst.wikidata.queries import ITEMS, MAX_STATEMENTS, MEMBERS, QUESTIONS, STATEMENTS
 
 HEAD = "PREFIX : <http://example.org/> SELECT * WHERE "
 
@@ -90,3 +90,8 @@ def test_the_check_tells_where_two_endpoints_differ(service, cli):
         result = cli("cache", "check", "--against", other.url)
     assert (result.code, result.out.count("FAILED")) == (1, 1)
     assert "differ on the statements of ['Q833']" in result.out
+
+
+def test_invisible_marks_in_a_label_do_not_depend_on_the_engine(service):
+    service.store.load(f'{PREFIXES} wd:Q9000040 rdfs:label "Zem\u200bbla\u200e"@en .', RdfFormat.TURTLE)
+    assert Knowledge.from_env().look_up(ITEMS, ["Q9000040"]).found["Q9000040"][0].label == "Zembla"
