@@ -2,8 +2,9 @@
 
 import errno
 import gc
+import io
 import sys
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -41,6 +42,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # at Python's 700, start-up spends a tenth of a second collecting nothing
+    # Else a pipe on Windows takes the locale's encoding, which lacks λ and most of the world's names.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(arguments, prog_name="kgdst")
     except KgdstError as error:

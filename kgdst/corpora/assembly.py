@@ -181,15 +181,16 @@ def many_valued(dialogs: Iterable[Dialog]) -> list[str]:
     """
     fillings, lists, replacements = Counter[str](), Counter[str](), Counter[str]()
     for dialog in dialogs:
+        if any(label and label.alternatives for label in dialog.labels):
+            continue  # its lists are spellings of one value
         before: Frame = {}
         for turn in scored_turns(dialog):
-            frame = turn.label.against({})
-            for slot, values in frame.items():
+            for slot, values in turn.label.frame.items():
                 if set(values).difference(old := before.get(slot, ())):
                     fillings[slot] += 1
                     lists[slot] += len(values) > 1
                     replacements[slot] += len(values) == 1 and bool(old)
-            before = {} if turn.last else frame
+            before = {} if turn.last else turn.label.frame
     return [s for s, n in lists.items() if n >= SEVERAL_SHARE * fillings[s] and 2 * n >= replacements[s]]
 
 

@@ -98,19 +98,22 @@ def _find_columns(lines: Iterator[_Line]) -> tuple[_Columns, Iterator[_Line]]:
         opening.append(line)
         if len(line.cells) > 1:
             below = list(islice(lines, 1))
-            if columns := _header(line.cells, below[0].cells if below else []):
+            if columns := _header(line, below[0].cells if below else []):
                 return columns, chain(below, lines)
             opening += below
             break
     return _Columns(), chain(opening, lines)
 
 
-def _header(cells: list[str], below: list[str]) -> _Columns | None:
+def _header(line: _Line, below: list[str]) -> _Columns | None:
+    cells = line.cells
     names = [re.sub(r"[\s_#]", "", cell.casefold()) for cell in cells]
     numeric = [at for at, cell in enumerate(below[: len(names)]) if _number(cell) is not None]
     first = int(len(names) > 2 and not names[0] and any(below[:1]))  # pandas puts an unnamed index first
     named = [(names.index(one), names.index(other)) for one, other in _ENDS if {one, other} <= set(names)]
     titled_weights = len(names) == 3 and 2 in numeric and names[2].isalpha() and _number(cells[2]) is None
+    if names[1:] == ["weight"] and numeric == [1]:
+        raise InputError(f"{line.place}: the header has one column of labels. Give both ends of each edge.")
     if not (named or first or titled_weights or "weight" in names[2:]):
         return None
     source, target = named[0] if named else (first, first + 1)
@@ -124,8 +127,8 @@ def _header(cells: list[str], below: list[str]) -> _Columns | None:
 
 def _lines(text: str, name: str) -> Iterator[_Line]:
     lines = io.StringIO(text.removeprefix("\ufeff"), newline=None).readlines()
-    sample = _QUOTED.sub("", "".join(islice((line for line in lines if not line.startswith("#")), 1000)))
-    separator = next((mark for mark in "\t;," if mark in sample), "\t")
+    sample = [_QUOTED.sub("", line) for line in lines[:1000] if not line.startswith("#")]
+    separator = max("\t;,", key=lambda mark: sum(mark in line for line in sample))
     position = 0
     while position < len(lines):
         line, place = lines[position].lstrip(" "), f"{name}, line {position + 1}"

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import corpus_files as made
@@ -88,3 +91,10 @@ def test_a_corpus_knows_its_files(tmp_path):
         "woz_validate_en.json",
         "woz_test_en.json",
     }
+
+
+def test_results_are_utf8_whatever_the_locale(tmp_path):
+    table = made.write(tmp_path, {"t.csv": "dialog,speaker,text,state\n1,user,hi,料理=a|b"}) / "t.csv"
+    command = [sys.executable, "-m", "kgdst", "corpus", "check", table]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "several values: 料理" in printed.decode()

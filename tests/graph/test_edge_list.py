@@ -42,6 +42,10 @@ def test_a_column_that_is_no_weight_is_not_read_as_one():
     assert read("source,relation,target\na,is,b\n") == [("a", "b", 1)]
 
 
+def test_the_separator_is_the_mark_that_most_lines_have():
+    assert read("a,b\nfish &amp; chips,b\n") == [("a", "b", 1), ("fish &amp; chips", "b", 1)]
+
+
 def test_signs_and_quotes_are_part_of_a_label():
     found = read('C\tC++\nC#\t"#1"\n"Thai" food\tO-\n')
     assert [edge[:2] for edge in found] == [("C", "C++"), ("C#", "#1"), ('"Thai" food', "O-")]
@@ -53,6 +57,7 @@ def test_signs_and_quotes_are_part_of_a_label():
         ("a\tb\n#tag\tb\n", "line 2: this could be an edge or a comment."),
         ("a;b;1,500\n", 'line 1: "1,500" is not a weight'),
         ("\ta\tb\n\tb\tc\n", "line 1: expected two labels"),
+        ("target,weight\nsoup,2\n", "the header has one column of labels"),
         ("a,b,Directed,0\n", "add a header that names source and target"),
     ],
 )
