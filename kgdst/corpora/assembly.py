@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from kgdst.corpora.ontology import parse_ontology
-from kgdst.corpora.source import Source, nearest
+from kgdst.corpora.source import CorpusFiles, nearest
 from kgdst.corpora.spelling import Speller, Topics
 from kgdst.dialog import SPLITS, Dialog, Frame, Label, Speaker, Turn, scored_turns
 from kgdst.errors import InputError
@@ -87,7 +87,7 @@ def split_of(path: str) -> str | None:
     return None
 
 
-def gather_splits(source: Source, dialogs: Iterable[tuple[str, str | None, Dialog]]) -> Splits:
+def gather_splits(source: CorpusFiles, dialogs: Iterable[tuple[str, str | None, Dialog]]) -> Splits:
     """Sort (file, split, dialog) triples into splits. If none names its split, the seeded rule does."""
     found: dict[str | None, dict[str, tuple[str, Dialog]]] = {}
     turns = 0
@@ -132,7 +132,7 @@ def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
     return {name: chosen for name, chosen in splits.items() if chosen}
 
 
-def find_ontology(source: Source, near: str, *preferred: str) -> Ontology | None:
+def find_ontology(source: CorpusFiles, near: str, *preferred: str) -> Ontology | None:
     """The corpus's own ontology file, if it has one."""
     files = [] if source.single else source.named(*preferred) or source.named(ONTOLOGY_FILES)
     if source.beside:  # only its usual name shows that a file beside a lone one belongs to it

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kgdst.corpora.assembly import DialogBuilder, Splits, with_dontcare
 from kgdst.corpora.sessions import check_lengths, read_sessions
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.dialog import Dialog, Label, make_frame
 from kgdst.errors import InputError
 from kgdst.ontology import Ontology
@@ -35,7 +35,7 @@ class _Exchange(Struct):
     input: _Input
 
 
-class _Log(Struct, rename="kebab"):
+class _CallLog(Struct, rename="kebab"):
     session_id: str
     turns: list[_Exchange]
 
@@ -49,13 +49,13 @@ class _Labels(Struct):
     turns: list[_Gold]
 
 
-def read(source: Source, transcripts: bool, ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
+def read(source: CorpusFiles, transcripts: bool, ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
     ontology, splits = read_sessions(source, "dstc2", partial(_read_dialog, source, transcripts), ontology)
     return with_dontcare(ontology), splits
 
 
-def _read_dialog(source: Source, transcripts: bool, log_file: str, label_file: str | None) -> Dialog:
-    log = source.load(log_file, _Log)
+def _read_dialog(source: CorpusFiles, transcripts: bool, log_file: str, label_file: str | None) -> Dialog:
+    log = source.load(log_file, _CallLog)
     golds: list[_Gold] = []
     if label_file:
         golds = source.load(label_file, _Labels).turns

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from kgdst.corpora.assembly import SPEAKERS, DialogBuilder, Splits
 from kgdst.corpora.sessions import check_lengths, read_sessions
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.dialog import Dialog, Label
 from kgdst.errors import InputError
 from kgdst.ontology import Ontology
@@ -43,11 +43,11 @@ class FramedSession(Struct):
     utterances: list[FramedUtterance]
 
 
-def read(source: Source, ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
+def read(source: CorpusFiles, ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
     return read_sessions(source, "dstc4", partial(_read_dialog, source), ontology)
 
 
-def _read_dialog(source: Source, log_file: str, label_file: str | None) -> Dialog:
+def _read_dialog(source: CorpusFiles, log_file: str, label_file: str | None) -> Dialog:
     log = source.load(log_file, _Log)
     indices = tuple(utterance.utter_index for utterance in log.utterances)
     if len(set(indices)) < len(indices):
@@ -66,7 +66,7 @@ def _read_dialog(source: Source, log_file: str, label_file: str | None) -> Dialo
     return replace(dialog.build(), indices=() if indices == tuple(range(len(indices))) else indices)
 
 
-def _read_labels(source: Source, file: str, log: _Log) -> list[Label | None]:
+def _read_labels(source: CorpusFiles, file: str, log: _Log) -> list[Label | None]:
     session, place = source.load(file, FramedSession), source.place(file)
     if str(session.session_id) != str(log.session_id):
         raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kgdst.corpora import dstc2, dstc4, schema_guided, table, woz
 from kgdst.corpora.assembly import Splits
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.corpora.spelling import Speller
 from kgdst.errors import InputError
 from kgdst.files import parse_json
@@ -16,7 +16,9 @@ _JSON_FILES_TRIED = 100
 _MEND = "Give a DSTC4, DSTC2, WOZ, MultiWOZ or SGD folder or zip, or a CSV, TSV or .xlsx table of dialogs."
 
 
-def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
+def read_corpus(
+    source: CorpusFiles, transcripts: bool, ontology: Ontology | None
+) -> tuple[str, Ontology, Splits]:
     """The format's name, the ontology, and the splits with their labels spelled as in the ontology."""
     format_name, ontology, splits = _read(source, transcripts, ontology)
     speller = Speller(ontology.topics, [dialog for dialogs in splits.values() for dialog in dialogs])
@@ -25,7 +27,7 @@ def read_corpus(source: Source, transcripts: bool, ontology: Ontology | None) ->
     return format_name, ontology, splits
 
 
-def _read(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
+def _read(source: CorpusFiles, transcripts: bool, ontology: Ontology | None) -> tuple[str, Ontology, Splits]:
     if source.single:
         data = source.read(source.files[0])
         if data.startswith(_PACKED) or data[257:263] == b"ustar\0":
@@ -53,7 +55,7 @@ def _read(source: Source, transcripts: bool, ontology: Ontology | None) -> tuple
     raise InputError(f"{source.name}: there is no corpus in it. {_MEND}")
 
 
-def _holding(source: Source, files: list[str], key: str, usual_names: tuple[str, ...]) -> list[str]:
+def _holding(source: CorpusFiles, files: list[str], key: str, usual_names: tuple[str, ...]) -> list[str]:
     """The files of dialogs that have this key. A usual name is enough, so damage is reported."""
     if named := replace(source, files=tuple(files)).named(*usual_names):
         return named

@@ -13,7 +13,7 @@ from kgdst.corpora.assembly import (
     split_of,
     with_dontcare,
 )
-from kgdst.corpora.source import Source, nearest
+from kgdst.corpora.source import CorpusFiles, nearest
 from kgdst.dialog import Dialog, Frame, Label
 from kgdst.ontology import ONLY_TOPIC, Ontology
 
@@ -54,7 +54,9 @@ class _Dialog(Struct):
     turns: list[_Turn]
 
 
-def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[str, Ontology, Splits]:
+def read(
+    source: CorpusFiles, files: list[str], ontology: Ontology | None = None
+) -> tuple[str, Ontology, Splits]:
     """The format's name, `multiwoz` or `sgd`, with the ontology and the splits."""
     dialogs = (
         (file, split_of(file), _dialog(raw, source.place(file)))
@@ -76,7 +78,7 @@ def read(source: Source, files: list[str], ontology: Ontology | None = None) -> 
     )
 
 
-def _schema_values(source: Source, files: list[str]) -> dict[str, list[str]]:
+def _schema_values(source: CorpusFiles, files: list[str]) -> dict[str, list[str]]:
     listed: dict[str, list[str]] = {}
     schemas = source.named("schema.json")  # SGD's repository also holds reworded ones, further off
     for file in sorted({nearest(schemas, to=file) for file in files}) if schemas else ():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from kgdst.corpora.assembly import Splits, find_ontology, gather_splits, split_of
-from kgdst.corpora.source import Source, nearest
+from kgdst.corpora.source import CorpusFiles, nearest
 from kgdst.dialog import Dialog
 from kgdst.errors import InputError
 from kgdst.files import decode
@@ -15,7 +15,7 @@ SessionReader = Callable[[str, str | None], Dialog]
 
 
 def read_sessions(
-    source: Source, challenge: str, read: SessionReader, ontology: Ontology | None
+    source: CorpusFiles, challenge: str, read: SessionReader, ontology: Ontology | None
 ) -> tuple[Ontology, Splits]:
     logs = source.named("log.json")
     ontology = ontology or find_ontology(source, logs[0], f"ontology_{challenge}.json")
@@ -42,7 +42,7 @@ def _folder(file: str) -> str:
     return file.rpartition("/")[0]
 
 
-def _listed_logs(source: Source, challenge: str, logs: list[str]) -> dict[str, str]:
+def _listed_logs(source: CorpusFiles, challenge: str, logs: list[str]) -> dict[str, str]:
     """Each listed dialog's log file, with its split."""
     lists = source.named(*(f"{challenge}_{split}.flist" for split in ("train", "dev", "test")))
     lists = lists or [file for file in source.named("*.flist") if split_of(file.rpartition("/")[2])]

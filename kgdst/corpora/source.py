@@ -32,12 +32,12 @@ Shape = TypeVar("Shape")
 
 
 @dataclass(frozen=True)
-class Source:
+class CorpusFiles:
     name: str  # what messages call it
     files: tuple[str, ...]  # sorted paths inside it, with forward slashes
     peek: Callable[[str], bytes]  # a file's content, to see whether it is part of the corpus
     single: bool = False  # one file, not a folder or a zip
-    beside: "Source | None" = None  # the JSON files in that one file's folder
+    beside: "CorpusFiles | None" = None  # the JSON files in that one file's folder
     used: set[str] = field(default_factory=set)  # the files that were read as part of the corpus
     notes: list[str] = field(default_factory=list)  # what the reader had to assume
 
@@ -84,7 +84,7 @@ def nearest(files: list[str], to: str) -> str:
 
 
 @contextmanager
-def open_source(path: Path, name: str) -> Iterator[Source]:
+def open_source(path: Path, name: str) -> Iterator[CorpusFiles]:
     with _unreadable(name):
         if path.is_dir():
             yield _folder_source(path, name, _walk(path, name))
@@ -98,10 +98,10 @@ def open_source(path: Path, name: str) -> Iterator[Source]:
                     return
         data = read_limited(path, name)
         beside = _folder_source(path.parent, posixpath.dirname(name), _json_beside(path))
-        yield Source(name, (PurePosixPath(name).name,), lambda _: data, single=True, beside=beside)
+        yield CorpusFiles(name, (PurePosixPath(name).name,), lambda _: data, single=True, beside=beside)
 
 
-def used_paths(source: Source, path: Path) -> list[Path]:
+def used_paths(source: CorpusFiles, path: Path) -> list[Path]:
     """The files on disk that were read as part of the corpus at `path`."""
     if source.beside:
         return [path, *used_paths(source.beside, path.parent)]
@@ -156,8 +156,8 @@ def _is_hidden(part: str) -> bool:
     return part.startswith((".", "~$")) or part == "__MACOSX"
 
 
-def _folder_source(folder: Path, name: str, files: Iterable[str]) -> Source:
-    return Source(
+def _folder_source(folder: Path, name: str, files: Iterable[str]) -> CorpusFiles:
+    return CorpusFiles(
         name, tuple(sorted(files)), lambda file: read_limited(folder / file, posixpath.join(name, file))
     )
 
@@ -202,7 +202,7 @@ def _zip_errors(name: str) -> Iterator[None]:
         ) from error
 
 
-def _zip_source(archive: zipfile.ZipFile, name: str) -> Source:
+def _zip_source(archive: zipfile.ZipFile, name: str) -> CorpusFiles:
     _check_count(len(archive.infolist()), name)
     members = {}
     for member in archive.infolist():
@@ -229,4 +229,4 @@ def _zip_source(archive: zipfile.ZipFile, name: str) -> Source:
         with _zip_errors(place), archive.open(member) as stream:
             return stream.read(member.file_size + 1)
 
-    return Source(name, tuple(sorted(members)), read)
+    return CorpusFiles(name, tuple(sorted(members)), read)

@@ -20,7 +20,7 @@ from kgdst.corpora.assembly import (
 )
 from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.sheet import Sheet, open_sheets, write_rows
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.corpora.spelling import Speller, name_key, slot_key
 from kgdst.corpora.state_text import format_state, parse_state
 from kgdst.dialog import Dialog, Frame, Label, Turn, begins_sub_dialog
@@ -69,7 +69,9 @@ class _DialogRows:
     rows: list[_Row] = field(default_factory=list)
 
 
-def read(source: Source, files: Sequence[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
+def read(
+    source: CorpusFiles, files: Sequence[str], ontology: Ontology | None = None
+) -> tuple[Ontology, Splits]:
     sheets = [
         (file, sheet)
         for file in files
@@ -138,7 +140,7 @@ def _unless(flag: bool, usual: bool) -> str:
     return "" if flag == usual else "yes" if flag else "no"
 
 
-def _lone_split(file: str, source: Source) -> str | None:
+def _lone_split(file: str, source: CorpusFiles) -> str | None:
     """A lone train.csv is still divided, as there would be nothing to score on."""
     split = split_of(PurePosixPath(file).name)
     if split in (None, "train"):
@@ -150,7 +152,7 @@ def _lone_split(file: str, source: Source) -> str | None:
     return split
 
 
-def _ontology_beside(table: Source, folder: Source, slots: set[str]) -> Ontology | None:
+def _ontology_beside(table: CorpusFiles, folder: CorpusFiles, slots: set[str]) -> Ontology | None:
     """A lone table's folder may hold other work too, so an ontology must share a slot with the table."""
     fitting = {}
     for file in folder.named(_USUAL_ONTOLOGY) or folder.named(ONTOLOGY_FILES):

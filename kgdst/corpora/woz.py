@@ -14,7 +14,7 @@ from kgdst.corpora.assembly import (
     split_of,
     with_dontcare,
 )
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.dialog import Dialog, Label, make_frame
 from kgdst.ontology import Ontology
 
@@ -28,22 +28,22 @@ class _Act(Struct):
     slots: list[tuple[str, str]]
 
 
-class _Exchange(Struct):
+class _WozExchange(Struct):
     system_transcript: str
     transcript: str
     belief_state: list[_Act]
 
 
-class _Dialog(Struct):
+class _WozDialog(Struct):
     dialogue_idx: int | str
-    dialogue: list[_Exchange]
+    dialogue: list[_WozExchange]
 
 
-def read(source: Source, files: list[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
+def read(source: CorpusFiles, files: list[str], ontology: Ontology | None = None) -> tuple[Ontology, Splits]:
     dialogs = (
         (file, split_of(file), _dialog(raw, source.place(file)))
         for file in files
-        for raw in source.load(file, list[_Dialog])
+        for raw in source.load(file, list[_WozDialog])
     )
     splits = gather_splits(source, dialogs)
     ontology = ontology or find_ontology(source, files[0], _ONTOLOGY)
@@ -60,7 +60,7 @@ def upstream_ontology(folder: Path) -> Path | None:
     return None
 
 
-def _dialog(raw: _Dialog, place: str) -> Dialog:
+def _dialog(raw: _WozDialog, place: str) -> Dialog:
     dialog = DialogBuilder(str(raw.dialogue_idx), place)
     for exchange in raw.dialogue:
         dialog.add_system(exchange.system_transcript)

@@ -10,7 +10,7 @@ import pytest
 
 from kgdst.corpora import corpus_statistics, load_corpus, write_table
 from kgdst.corpora.recognition import read_corpus
-from kgdst.corpora.source import Source
+from kgdst.corpora.source import CorpusFiles
 from kgdst.dialog import Corpus
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track, format_track, official_csv, parse_track
@@ -64,7 +64,9 @@ def mutate(content, draw):
 
 def read(files, single=False):
     data = {name: made.as_bytes(content) for name, content in files.items()}
-    return Corpus("c", *read_corpus(Source("c", tuple(sorted(data)), data.__getitem__, single), False, None))
+    return Corpus(
+        "c", *read_corpus(CorpusFiles("c", tuple(sorted(data)), data.__getitem__, single), False, None)
+    )
 
 
 def some_are_refused(attempt, seed):

@@ -10,7 +10,8 @@ from kgdst.dialog import Dialog, Label, Turn
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track, format_track, official_csv, parse_track
 from kgdst.evaluation.evaluate import evaluate
-from kgdst.evaluation.metrics import Metrics, Scorer, score
+from kgdst.evaluation.metrics import Scorer, score
+from kgdst.metrics import Metrics
 from kgdst.ontology import Ontology
 from kgdst.trackers import build_tracker
 from kgdst.wikidata.knowledge import Knowledge
