@@ -63,7 +63,7 @@ def main(rounds: int) -> None:
                 page = browser.new_page(viewport={"width": 1366, "height": 768})
                 started = time.perf_counter()
                 with server(which) as (url, _):
-                    page.goto(url, wait_until="commit")
+                    page.goto(f"{url}/?work=new", wait_until="commit")
                     page.wait_for_selector(READY[which])
                     launches[which].append(time.perf_counter() - started)
                     dialog = enumerate(texts[start : start + TURNS], 1)

@@ -2,90 +2,32 @@
 
 import json
 import re
+import shutil
+import threading
+from unittest.mock import ANY
 from urllib.parse import parse_qs, urlsplit
 
 import networkx
 import pytest
-from conftest import running_app
-from mock_wikidata import FAULTS, HOSTILE, mock_service
+from conftest import ROOT, running_app
+from dialog_page import DialogPage
+from mock_wikidata import FAULTS, HOSTILE, RESULTS, mock_service, reply
 from playwright.sync_api import expect
 
-from kgdst import save_model, train
+from kgdst import load_model, open_tracker, save_model, track, train
 from kgdst.corpora import load_corpus
+from kgdst.corpora.ontology import parse_ontology
+from kgdst.jobs.store import RunStore
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
-
-
-class DialogPage:
-    def __init__(self, page, url):
-        self.page = page
-        page.goto(url)
-        self.graph = page.locator(".graph")
-        page.locator(".graph[data-drawn]").wait_for()
-
-    def idle(self):
-        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-    def type(self, text):
-        self.idle()
-        box = self.page.get_by_test_id("stChatInputTextArea")
-        box.fill(text)
-        box.press("Enter")
-
-    def say(self, text):
-        self.type(text)
-        expect(self.page.locator(".turn.viewing .said span")).to_have_text(text.removeprefix("guide: "))
-        self.idle()
-
-    def press(self, name, role="button"):
-        self.idle()
-        self.page.get_by_role(role, name=name, exact=True).click()
-
-    def choose(self, label, option):
-        self.idle()
-        box = self.page.get_by_role("combobox", name=label)
-        box.click()
-        box.fill(option)  # also opens the list again if scrolling to the box closed it
-        self.page.get_by_role("option", name=option).first.click()
-
-    def expect_values(self, *values, side=0):
-        expect(self.page.locator(".frame").nth(side).locator(".value:not(.removed) .name")).to_have_text(
-            list(values)
-        )
-
-    def expect_drawn(self, node):
-        expect(self.page.locator(f'.keys button[data-node="{node}"]')).to_be_attached()
-        self.page.wait_for_function(
-            "([graph, id]) => graph.view.nodes.get(id)", arg=[self.graph.element_handle(), node]
-        )
-
-    def expect_lit(self):
-        lit = "graph => graph.view.edges.get().some((edge) => edge.lit)"
-        self.page.wait_for_function(lit, arg=self.graph.element_handle())
-
-    def click_node(self, node):
-        self.expect_drawn(node)
-        self.idle()
-        where = self.graph.evaluate(
-            "({view: {network}}, id) => network.canvasToDOM(network.getPosition(id))", node
-        )
-        self.graph.locator("canvas").click(position=where)
-        expect(self.page.locator(".card-panel")).to_be_visible()
-
-    def download(self, name):
-        with self.page.expect_download() as waiting:
-            self.press(name)
-        return waiting.value.path()
-
-    def scores(self):
-        return self.page.locator(".table-panel tbody tr").all_inner_texts()
 
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
-    with mock_service() as service, running_app(tmp_path_factory.mktemp("live"), service.url) as url:
-        service.app_url = url
+    home = tmp_path_factory.mktemp("live")
+    shutil.unpack_archive(ROOT / "tests/fixtures/runs-1.zip", home)  # among them one of `bow` and `fuzzy`
+    with mock_service() as service, running_app(home, service.url) as url:
+        service.app_url, service.home = url, home
         yield service
 
 
@@ -99,9 +41,10 @@ def test_singapore_and_malaysia_live_then_offline(page, extract_endpoint, home):
             dialog.say(turn)
             for node in ("Q334", "Q833", "Q48", "Q6256"):
                 dialog.expect_drawn(node)
+            expect(page.get_by_text("Still looking up")).to_have_count(0)
             expect(page.get_by_text("live", exact=False).first).to_be_visible()
             live_scores = dialog.scores()
-            assert len(proxy.queries) == 3
+            asked = len(proxy.queries)
             dialog.click_node("Q48")
             card = page.locator(".card-panel")
             for text in ("continent", "y = 0 ", "malaysia", "singapore"):
@@ -114,7 +57,7 @@ def test_singapore_and_malaysia_live_then_offline(page, extract_endpoint, home):
             dialog.say(turn)
             expect(page.get_by_text("offline").first).to_be_visible()
             assert dialog.scores() == live_scores
-        assert len(proxy.queries) == 3
+        assert len(proxy.queries) == asked
 
 
 def test_talking_keeps_the_layout_and_zoom_and_fits_the_screen(page, app_url):
@@ -158,6 +101,8 @@ def test_talking_keeps_the_layout_and_zoom_and_fits_the_screen(page, app_url):
     dialog.expect_values("Chinatown")
     dialog.type("a " * 1200)
     expect(page.get_by_role("alert")).to_contain_text("the limit is 2,000")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_test_id("stChatInputTextArea")).to_have_value(re.compile("(a ){1199}a"))
     expect(page.locator(".turn")).to_have_count(3)
 
 
@@ -179,7 +124,7 @@ def test_explaining_comparing_and_cutting(page, app_url):
     dialog.idle()
     page.get_by_role("slider", name="Threshold τ").press("End")
     expect(page.locator(".frame").first).not_to_contain_text("Fee")
-    assert parse_qs(urlsplit(page.url).query) == {"compare": ["Graph off"], "tau": ["1"]}
+    assert parse_qs(urlsplit(page.url).query) == {"compare": ["Graph off"], "tau": ["1"], "work": [ANY]}
 
 
 def test_a_link_restores_settings_and_example_and_shares_turns_only_on_a_click(page, app_url):
@@ -194,6 +139,10 @@ def test_a_link_restores_settings_and_example_and_shares_turns_only_on_a_click(p
     expect(page.locator(".turn")).to_have_count(6)
     assert "Bus" in page.locator(".frame").inner_text()
     expect(page.get_by_role("slider", name="Spread λ")).to_have_value("2")
+    dialog.reload()
+    expect(page.locator(".turn")).to_have_count(6)
+    expect(page.get_by_role("slider", name="Spread λ")).to_have_value("2")
+    expect(page.get_by_role("slider", name="Threshold τ")).to_have_value("0.95")
 
 
 def test_own_ontology_sense_labels_and_saved_dialog(page, live, tmp_path):
@@ -228,7 +177,7 @@ def test_own_ontology_sense_labels_and_saved_dialog(page, live, tmp_path):
     expect(page.get_by_text("Reopen a saved dialog")).to_be_visible()
     page.locator("input[type=file]").set_input_files(saved)
     expect(page.get_by_text("Reopening it here changed no frame.")).to_be_visible()
-    dialog.expect_values("north")
+    dialog.expect_values("north", "=cmd()")
     assert dialog.download("Save dialog").read_bytes() == saved.read_bytes()
 
 
@@ -276,3 +225,106 @@ def test_a_failing_service_leaves_the_page_working(page, live):
     dialog.press("Try again")
     dialog.expect_drawn("Q9000006")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_slow_service_holds_up_only_its_own_nodes(page, tmp_path, service):
+    released = threading.Event()
+
+    def held(handler):
+        released.wait(120)
+        reply(200, service.answer(service.queries[-1]), RESULTS)(handler)
+
+    ontology = {"informable": {"food": ["zemblan"], "area": ["north"], "price": ["cheap"]}}
+    turns = ["A glimlet in the north", "Make it cheap"]
+    with running_app(tmp_path / "served", service.url) as url:
+        dialog = DialogPage(page, url)
+        dialog.use_ontology(ontology)
+        service.faults = [held]
+        dialog.say(turns[0])
+        expect(page.get_by_text("Still looking up glimlet")).to_be_visible()
+        dialog.say(turns[1])
+        dialog.expect_values("north", "cheap")
+        dialog.expect_drawn("word:north")
+        page.get_by_test_id("stChatInputTextArea").fill("half a tur")
+        released.set()
+        dialog.expect_drawn("Q9000006")
+        expect(page.get_by_text("Still looking up")).to_have_count(0)
+        dialog.expect_values("north", "zemblan", "cheap")
+        expect(page.get_by_test_id("stChatInputTextArea")).to_have_value("half a tur")
+        tracker = open_tracker(ontology=parse_ontology(ontology, "own"))
+        assert dialog.exported() == [state.frame for state in track(turns, tracker)]
+
+
+def test_the_owner_answers_a_refused_user_agent_on_the_page(page, live):
+    dialog = DialogPage(page, live.app_url)
+    live.faults = [FAULTS["unlisted agent"]]
+    dialog.say("Somewhere in Borealia")
+    expect(page.get_by_role("alert")).to_contain_text("KGDST_CONTACT")
+    box = page.get_by_role("textbox", name="Your e-mail address or web page")
+    expect(box).to_have_value("")
+    box.fill("owner@example.org")
+    dialog.press("Save and try again")
+    dialog.expect_drawn("Q9000002")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert "owner@example.org" in live.agents[-1]
+
+
+def test_a_hand_off_can_be_undone_and_a_deleted_runs_model_leaves(page, live):
+    def open_error_of(tracker):
+        page.get_by_role("link", name="Train").click()
+        dialog.press("Errors", role="tab")
+        page.get_by_text("▶").wait_for()
+        dialog.choose("Tracker", tracker)
+        dialog.choose("Turns where", "Every scored turn")
+        page.get_by_text(re.compile(r"^(\d+) of \1 scored turns")).wait_for()
+        dialog.press("Open on the Dialog page")
+        expect(page.get_by_text("Undo brings back the dialog that was here.")).to_be_visible()
+
+    dialog = DialogPage(page, live.app_url, "work=new&tracker=fuzzy")
+    dialog.say("Laksa")
+    open_error_of("bow")
+    dialog.expect_tracker(re.compile(r"bow on .*\(run \d+\)"))
+    dialog.reload()
+    dialog.expect_tracker(re.compile(r"bow on .*\(run \d+\)"))
+    expect(dialog.graph).to_contain_text("bow uses no graph")
+    open_error_of("fuzzy")
+    dialog.expect_tracker("fuzzy")
+
+    runs = RunStore(live.home)
+    for run in runs.owned_by("owner"):
+        runs.delete(run)
+    dialog.press("Undo")
+    expect(page.get_by_role("alert")).to_have_text(re.compile(r'^The model "bow on [^/]*" is not here'))
+    dialog.expect_tracker("zero-shot")
+    dialog.press("Undo")
+    dialog.expect_turns("Laksa")
+    dialog.expect_tracker("fuzzy")
+    page.get_by_role("combobox", name="Tracker").click()
+    expect(page.get_by_role("option").first).to_be_visible()
+    expect(page.get_by_role("option", name="(run ")).to_have_count(0)
+
+
+def test_the_picture_is_of_what_the_tracker_used(page, live):
+    (live.home / "models").mkdir(exist_ok=True)
+    shutil.copy(ROOT / "tests/fixtures/paper-1.kgdst", live.home / "models")
+    dialog = DialogPage(page, live.app_url)
+    dialog.use_ontology({"informable": {"food": ["quince"]}})
+    dialog.choose("Tracker", "fuzzy")
+    expect(dialog.graph).to_contain_text("fuzzy uses no graph")
+    asked = len(live.queries)
+    dialog.say("quince please")
+    dialog.expect_values("quince")
+    expect(dialog.graph).to_have_attribute("data-drawn", "0")
+    assert len(live.queries) == asked
+    dialog.choose("Compare with", "zero-shot")
+    dialog.expect_values("quince", side=1)
+    dialog.idle()
+    page.locator(".frame").nth(1).locator(".value").click()
+    expect(dialog.graph).to_contain_text("As used by zero-shot.")
+    dialog.expect_drawn("word:quince")
+
+    dialog.choose("Tracker", "paper-1")
+    trained = load_model(live.home / "models/paper-1.kgdst").options
+    for label, value in (("Spread λ", trained.smoothing), ("Memory γ", trained.discount)):
+        expect(page.get_by_role("slider", name=label)).to_be_disabled()
+        expect(page.get_by_role("slider", name=label)).to_have_value(f"{value:g}")

@@ -5,6 +5,7 @@ import json
 import random
 import zlib
 
+import msgspec
 import pytest
 from conftest import ROOT
 
@@ -14,6 +15,7 @@ from kgdst.errors import InputError
 from kgdst.graph.edge_list import parse_edge_list
 from kgdst.settings import Settings
 from kgdst.ui.dialog import saved
+from kgdst.ui.dialog.corrections import Correction, corrected_frames, match_gold
 from kgdst.ui.dialog.replay import Replay, Setup
 
 DIALOG = (ROOT / "tests/fixtures/dialog-1.json").read_bytes()
@@ -30,7 +32,16 @@ def test_version_1_of_a_dialog_and_of_the_cache_still_give_the_saved_frames(cli)
     tracked = replay(dialog)
     assert tuple(state.frame for state in tracked.states) == dialog.frames
     assert dialog.frames[0] == {"food": ("zemblan",)}
-    assert list(tracked.corrected_frames(dialog.corrections))[-1] == {"area": ("north",), "food": ("thai",)}
+    ontology = tracked.setup.tracker.ontology
+    corrections = match_gold(tracked.states, dialog.corrections, ontology, dialog.gold)
+    assert corrections == (Correction(0, "food", "thai"),)
+    assert corrected_frames(tracked.states, corrections, ontology)[-1] == {
+        "area": ("north",),
+        "food": ("thai",),
+    }
+    assert saved.parse_file(
+        (ROOT / "tests/fixtures/dialog-2.json").read_bytes(), ""
+    ) == msgspec.structs.replace(dialog, corrections=corrections, gold={})
     assert (
         saved.parse_link(saved.encode_link(dialog))
         == saved.parse_file(saved.encode_file(dialog), "")
@@ -41,7 +52,7 @@ def test_version_1_of_a_dialog_and_of_the_cache_still_give_the_saved_frames(cli)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "was saved by a newer kgdst"),
+        ({"version": 3}, "was saved by a newer kgdst"),
         ({"format": "other"}, "this is not a saved dialog"),
         ({"turns": [{"text": 1}]}, r"is damaged \(Expected `str`, got `int` - at `\$.turns\[0\].text`\)"),
         ({"turns": [{"text": "a" * 3000}]}, "the limit is 2,000"),
@@ -87,7 +98,9 @@ def mutations(data, count):
     [
         (json.dumps(json.loads(DIALOG)).encode(), lambda data: replay(saved.parse_file(data, "dialog"))),
         (
-            saved.encode_link(saved.parse_file(DIALOG, "")).encode(),
+            saved.encode_link(
+                saved.parse_file((ROOT / "tests/fixtures/dialog-2.json").read_bytes(), "")
+            ).encode(),
             lambda data: saved.parse_link(data.decode("latin-1")),
         ),
         (b'a\tb\t0.5\nb\t"c d"\n', lambda data: parse_edge_list(data.decode("latin-1"), "edges").adjacency()),

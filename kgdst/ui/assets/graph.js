@@ -139,6 +139,7 @@ function describe(view) {
   [...view.keys.children].find((button) => button.dataset.node === focused)?.focus();
   const bar = el("span", { className: "bar", title: `Square-root scale: the middle is ${(scale.top / 4).toPrecision(2)}` });
   bar.style.background = `linear-gradient(to right, ${scale.colours})`;
+  view.footer.parentElement.style.visibility = data.nodes.length ? "" : "hidden";
   view.footer.replaceChildren(
     el("span", {}, `${scale.name}: 0 `, bar, ` ${scale.top.toPrecision(2)}`),
     ...data.legend.map(([shape, name]) => el("span", {}, `${GLYPHS[shape]} ${name}`)),

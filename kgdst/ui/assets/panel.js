@@ -15,12 +15,12 @@ const VIEWS = {
   frame(data, send) {
     const value = (entry, side) => {
       const bar = el("span", { className: "meter" });
-      bar.style.width = `${100 * entry.confidence}%`;
-      return el("button", { className: `value ${entry.change}`, disabled: entry.change === "removed", ariaPressed: entry.lit, title: "Show why", onclick: () => send({ side, slot: entry.slot, value: entry.value }) },
+      bar.style.width = `${100 * (entry.confidence ?? 0)}%`;
+      return el("button", { className: `value ${entry.kind}`, disabled: entry.kind === "removed", ariaPressed: entry.lit, title: "Show why", onclick: () => send({ side, slot: entry.slot, value: entry.value }) },
         el("span", { className: "line" },
           el("span", { className: "name", dir: "auto" }, entry.value),
           entry.change && el("span", { className: "change" }, entry.change),
-          entry.change !== "removed" && el("span", { className: "number", title: "Confidence" }, entry.confidence.toFixed(2))),
+          "confidence" in entry && el("span", { className: "number", title: "Confidence" }, entry.confidence.toFixed(2))),
         bar,
         entry.lit && el("span", { className: "why" }, entry.why));
     };

@@ -16,7 +16,7 @@ _MOST_FEEDERS = 4
 _MOST_EDGES = 60
 
 
-def inspector(work: Workspace, replay: Replay, scores: NodeScores, node: Node, height: int) -> None:
+def inspector(workspace: Workspace, replay: Replay, scores: NodeScores, node: Node, height: int) -> None:
     number = scores.graph.index[node.id]
     f = scores.f[number]
     fed = ", ".join(
@@ -32,26 +32,29 @@ def inspector(work: Workspace, replay: Replay, scores: NodeScores, node: Node, h
         "A word of the dialog." if node.is_word else f"From: {source}",
     ]
     data = {"id": node.id, "label": node.label, "lines": [line for line in lines if line], "height": height}
-    panel("card", data, key="card", on_event=lambda _: setattr(work, "node", None))
+    panel("card", data, key="card", on_event=lambda _: setattr(workspace, "node", None))
     if node.is_word:
-        _choose_sense(work, replay, node)
-    _cut_edge(work, scores, node)
+        _choose_sense(workspace, replay, node)
+    _cut_edge(workspace, scores, node)
 
 
-def _choose_sense(work: Workspace, replay: Replay, node: Node) -> None:
+def _choose_sense(workspace: Workspace, replay: Replay, node: Node) -> None:
     words = node.id.removeprefix(WORD)
-    mention = next(m for r in replay.readings[work.index :: -1] for m in r.mentions if m.node == node.id)
+    mention = next(m for r in replay.readings[workspace.index :: -1] for m in r.mentions if m.node == node.id)
     options = {_LIKELIEST: "The likeliest sense", "": "None of these"}
     for ranked in mention.senses:
         item = ranked.sense.item
         options[item.id] = f"{item.label} ({item.id}){': ' * bool(item.description)}{item.description}"
-    current, key = work.edits.senses.get(words), f"sense {words} {work.edits.senses.get(words)}"
+    current, key = (
+        workspace.work.edits.senses.get(words),
+        f"sense {words} {workspace.work.edits.senses.get(words)}",
+    )
 
     def choose() -> None:
-        senses = {said: item for said, item in work.edits.senses.items() if said != words}
+        senses = {said: item for said, item in workspace.work.edits.senses.items() if said != words}
         chosen = st.session_state[key]
-        work.amend_graph(
-            replace(work.edits, senses=senses if chosen == _LIKELIEST else senses | {words: chosen})
+        workspace.edit_graph(
+            replace(workspace.work.edits, senses=senses if chosen == _LIKELIEST else senses | {words: chosen})
         )
 
     index = list(options).index(current) if current in options else 0
@@ -66,17 +69,20 @@ def _choose_sense(work: Workspace, replay: Replay, node: Node) -> None:
     )
 
 
-def _cut_edge(work: Workspace, scores: NodeScores, node: Node) -> None:
+def _cut_edge(workspace: Workspace, scores: NodeScores, node: Node) -> None:
     graph, options = scores.graph, dict[str, str]()
     for edge in graph.edges:
         if node.id in (edge.source, edge.target):
             other = edge.target if edge.source == node.id else edge.source
             options.setdefault(other, f"{graph[other].label} ({edge.relation})")
-    key = f"cut {node.id} {len(work.edits.cuts)}"
+    key = f"cut {node.id} {len(workspace.work.edits.cuts)}"
 
     def cut() -> None:
-        work.amend_graph(
-            replace(work.edits, cuts=work.edits.cuts | {frozenset((node.id, st.session_state[key]))})
+        workspace.edit_graph(
+            replace(
+                workspace.work.edits,
+                cuts=workspace.work.edits.cuts | {frozenset((node.id, st.session_state[key]))},
+            )
         )
 
     st.selectbox(

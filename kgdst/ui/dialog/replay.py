@@ -1,10 +1,9 @@
 """Keeping a tracked dialog in step with a list of turns that grows, shrinks and is edited."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from kgdst.dialog import Dialog, Frame, Label, Turn, frame_pairs, make_frame
+from kgdst.dialog import Frame, Turn, frame_pairs
 from kgdst.linking.dialog_graph import DialogGraph, NodeScores
 from kgdst.linking.linker import Reading
 from kgdst.linking.presets import Edits, Tuning
@@ -23,27 +22,49 @@ class Setup(NamedTuple):
     edits: Edits
 
 
+def fixed_tuning(tracker: Tracker) -> Mapping[str, float]:
+    """The fields of Tuning that a model keeps from its training, whatever the sliders say."""
+    return getattr(tracker, "fixed", {})
+
+
 class Replay:
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self.conversation = Conversation(setup.tracker, Knowledge(setup.settings), setup.tuning, setup.edits)
+    """A `provisional` one knows only what is cached, and so never waits for Wikidata."""
+
+    def __init__(self, setup: Setup, provisional: bool) -> None:
+        self.setup, self.provisional = setup, provisional
+        knowledge = Knowledge(setup.settings).cached_only() if provisional else Knowledge(setup.settings)
+        self.conversation = Conversation(setup.tracker, knowledge, setup.tuning, setup.edits)
         self.turns: list[Turn] = []
         self.readings: list[Reading] = []
 
     @classmethod
-    def follow(cls, previous: "Replay | None", setup: Setup, turns: Sequence[Turn]) -> "Replay":
-        """Go on from `previous` if only turns were added since; else track the dialog anew."""
-        if (
-            previous is None
-            or previous.setup != setup
-            or previous.turns != list(turns[: len(previous.turns)])
-        ):
-            previous = cls(setup)
-        for turn in turns[len(previous.turns) :]:
-            previous.conversation.say(turn)
-            previous.turns.append(turn)
-            previous.readings.append(previous.conversation.graph.reading())
-        return previous
+    def follow(
+        cls,
+        previous: "Replay | None",
+        setup: Setup,
+        turns: Sequence[Turn],
+        *,
+        provisional: bool = False,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> "Replay":
+        """Go on from `previous` if only turns were added since; else track anew. `stop` may cut it short."""
+        replay = previous
+        if replay is None or replay.setup != setup or replay.turns != list(turns[: len(replay.turns)]):
+            replay = cls(setup, provisional)
+        for turn in turns[len(replay.turns) :]:
+            if stop():
+                break
+            replay.conversation.say(turn)
+            replay.turns.append(turn)
+            replay.readings.append(
+                replay.conversation.graph.reading() if replay.reads(turn) else Reading((), ())
+            )
+        return replay
+
+    def reads(self, turn: Turn) -> bool:
+        """Whether tracking this turn takes the graph, for its frame or to find its topic."""
+        tracker = self.setup.tracker
+        return tracker.preset is not None or not (turn.topic or tracker.ontology.only_topic)
 
     @property
     def states(self) -> list[State]:
@@ -57,41 +78,7 @@ class Replay:
         if index == len(self.turns) - 1:
             return self.conversation.graph.scores
         readings = self.readings[self.start_of(index) : index + 1]
-        return DialogGraph(self.conversation.linker, self.setup.tuning, readings).scores
-
-    def changes(self, index: int) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
-        """The (slot, value) pairs that a turn added and removed."""
-        now = frame_pairs(self.states[index].frame)
-        before = set() if self.states[index].begins else frame_pairs(self.states[index - 1].frame)
-        return now - before, before - now
-
-    def corrected_frames(self, corrections: Mapping[int, Frame]) -> Iterator[Frame]:
-        """A correction holds for later turns too, which make their own changes on top of it."""
-        several, pairs = self.setup.tracker.ontology.several, set[tuple[str, str]]()
-        for index, state in enumerate(self.states):
-            added, removed = self.changes(index)
-            replaced = set() if several else {slot for slot, _ in added}
-            kept = set() if state.begins else {pair for pair in pairs - removed if pair[0] not in replaced}
-            pairs = frame_pairs(corrections[index]) if index in corrections else kept | added
-            yield make_frame(sorted(pairs))
-
-    def labelled(self, corrections: Mapping[int, Frame], dialog_id: str) -> Dialog:
-        """The dialog as training data."""
-        ontology = self.setup.tracker.ontology
-        turns = tuple(
-            replace(turn, topic=state.topic, begins=state.begins)
-            for turn, state in zip(self.turns, self.states, strict=True)
-        )
-        scored = tuple(
-            t.topic in ontology.topics and (t.speaker == "user" or ontology.both_speakers) for t in turns
-        )
-        frames = self.corrected_frames(corrections)
-        return Dialog(
-            dialog_id,
-            turns,
-            scored,
-            tuple(Label(f) if s else None for f, s in zip(frames, scored, strict=True)),
-        )
+        return DialogGraph(self.conversation.linker, self.conversation.graph.tuning, readings).scores
 
 
 def describe_differences(before: Sequence[Frame], after: Sequence[Frame]) -> list[str]:

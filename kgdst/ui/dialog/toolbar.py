@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -14,58 +15,63 @@ from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import UNTRAINED, build_tracker
 from kgdst.trackers.base import Tracker
-from kgdst.ui.dialog.replay import Setup
+from kgdst.ui.dialog.replay import Setup, fixed_tuning
+from kgdst.ui.dialog.saved import DEFAULT_TRACKER
 from kgdst.ui.dialog.workspace import Workspace
 from kgdst.ui.train.models import available_models
 
 AUTOMATIC = "Find it"
-NO_RIVAL, GRAPH_OFF = "Nothing", "Graph off"
-SLIDERS = {"smoothing": "lambda", "discount": "gamma", "threshold": "tau"}  # Tuning's fields -> keys
-MOST_SMOOTHING = 8.0
+NOTHING, GRAPH_OFF = "Nothing", "Graph off"
 
 
-def models(work: Workspace) -> dict[str, Path]:
-    listed = available_models()
-    return (
-        listed | {work.model.stem: work.model} if work.model and work.model not in listed.values() else listed
-    )
+class Slider(NamedTuple):
+    key: str
+    label: str
+    highest: float
+    step: float
+    tip: str
 
 
-def choose_tracker(name: str) -> None:
-    """Before the toolbar is drawn. The new tracker brings its own threshold."""
-    st.session_state["tracker"] = name
-    _reset_threshold()
-
-
-def use_ontology(work: Workspace, ontology: Ontology) -> None:
-    work.ontology = ontology
-    st.session_state["topic"] = AUTOMATIC
-    choose_tracker("zero-shot")
+_SLIDERS = {  # by Tuning's fields
+    "smoothing": Slider("lambda", "Spread λ", 8.0, 0.05, "How far scores travel."),
+    "discount": Slider("gamma", "Memory γ", 1.0, 0.025, "What is kept of earlier turns."),
+    "threshold": Slider("tau", "Threshold τ", 1.0, 0.01, "The confidence that a value needs."),
+}
+_SHOWN = "toolbar shows"  # the tracker, tuning and ontology that the widgets were last drawn for
 
 
 def fits_examples(ontology: Ontology) -> bool:
     return ontology.topics.keys() == default_ontology().topics.keys()
 
 
-def toolbar(work: Workspace) -> tuple[Setup, Setup | None]:
-    """Draws the settings. Returns the main tracker's setup, and that of the one beside it."""
-    files = models(work)
+def toolbar(workspace: Workspace) -> list[tuple[str, Setup]]:
+    """Draws the settings. Returns the tracker's title and setup, and those of any compared with it."""
+    files = available_models()
     names = [*UNTRAINED, *files]
-    ranker = next((name for name in files if name.startswith("ranker")), "zero-shot")
-    first, second, third, *sliders = st.columns([1.15, 1, 1.15, 1, 1, 1], gap="small")
+    _drop_missing_models(workspace, names)
+    work, shown = workspace.work, st.session_state.get(_SHOWN)
+    # Undo, a link or a reload may have changed the work under the widgets.
+    stale = shown != (work.tracker, work.tuning, work.ontology)
+    default = next((name for name in files if name.startswith("ranker")), DEFAULT_TRACKER)
+    if stale:
+        st.session_state["tracker"] = work.tracker or default
+    if shown and shown[2] is not work.ontology:
+        st.session_state["topic"] = AUTOMATIC
+
+    first, second, third, *columns = st.columns([1.15, 1, 1.15, 1, 1, 1], gap="small")
     name = first.selectbox(
         "Tracker",
         names,
-        names.index(ranker),
+        names.index(default),
         key="tracker",
-        on_change=_reset_threshold,
+        on_change=lambda: choose_tracker(workspace, st.session_state["tracker"]),
         bind="query-params",
         persist_state="session",
     )
-    tracker = _tracker(work, name, files, work.ontology)
-    rival = second.selectbox(
+    tracker = _tracker(workspace, name, files, work.ontology)
+    compared = second.selectbox(
         "Compare with",
-        [NO_RIVAL, GRAPH_OFF, *names],
+        [NOTHING, GRAPH_OFF, *names],
         key="compare",
         bind="query-params",
         persist_state="session",
@@ -76,54 +82,39 @@ def toolbar(work: Workspace) -> tuple[Setup, Setup | None]:
         [AUTOMATIC, *topics],
         key="topic",
         disabled=len(topics) < 2,
-        on_change=lambda: work.override_topic(chosen_topic()),
+        on_change=lambda: workspace.override_topic(chosen_topic()),
         bind="query-params",
         persist_state="session",
     )
-    if st.session_state.pop("reset_threshold", False):
-        st.session_state["tau"] = tracker.threshold
-    trained = " A trained model keeps its own for the frame." if name in files else ""
-    default = Tuning()
-    tuning = Tuning(
-        *(
-            column.slider(
-                label, low, high, start, step, key=key, help=tip, bind="query-params", persist_state="session"
-            )
-            for column, key, (label, low, high, start, step, tip) in zip(
-                sliders,
-                SLIDERS.values(),
-                (
-                    (
-                        "Spread λ",
-                        0.0,
-                        MOST_SMOOTHING,
-                        default.smoothing,
-                        0.05,
-                        f"How far scores travel.{trained}",
-                    ),
-                    (
-                        "Memory γ",
-                        0.0,
-                        1.0,
-                        default.discount,
-                        0.025,
-                        f"What is kept of earlier turns.{trained}",
-                    ),
-                    ("Threshold τ", 0.0, 1.0, tracker.threshold, 0.01, "The confidence that a value needs."),
-                ),
-                strict=True,
-            )
-        )
-    )
+    fixed, usual, chosen = fixed_tuning(tracker), Tuning(threshold=tracker.threshold), dict[str, float]()
+    for column, (field, slider) in zip(columns, _SLIDERS.items(), strict=True):
+        with column:
+            if field in fixed:
+                _fixed_slider(slider, fixed[field])
+            else:
+                chosen[field] = _slider(slider, getattr(usual, field), getattr(work.tuning, field), stale)
+    tuning = replace(work.tuning, **chosen)
+    if tuning.threshold == tracker.threshold:
+        tuning = replace(tuning, threshold=None)
+    workspace.amend(tracker=name, tuning=tuning)
+    st.session_state[_SHOWN] = (name, tuning, work.ontology)
+
     settings = Settings.from_env()
     # The example on the first screen was not asked for, so it causes no request.
-    setup = Setup(tracker, replace(settings, offline=settings.offline or work.preview), tuning, work.edits)
-    if rival == NO_RIVAL:
-        return setup, None
-    if rival == GRAPH_OFF:
-        return setup, setup._replace(edits=replace(work.edits, graph=False))
-    other = _tracker(work, rival, files, tracker.ontology)
-    return setup, setup._replace(tracker=other, tuning=replace(tuning, threshold=None))
+    settings = replace(settings, offline=settings.offline or work.preview)
+    setup = Setup(tracker, settings, replace(tuning, **fixed), work.edits)
+    if compared == NOTHING:
+        return [(name, setup)]
+    if compared == GRAPH_OFF:
+        return [(name, setup), (compared, setup._replace(edits=replace(work.edits, graph=False)))]
+    other = _tracker(workspace, compared, files, tracker.ontology)
+    tuning = replace(setup.tuning, threshold=None, **fixed_tuning(other))
+    return [(name, setup), (compared, setup._replace(tracker=other, tuning=tuning))]
+
+
+def choose_tracker(workspace: Workspace, name: str) -> None:
+    """The new tracker brings its own threshold."""
+    workspace.amend(tracker=name, tuning=replace(workspace.work.tuning, threshold=None))
 
 
 def chosen_topic() -> str | None:
@@ -131,24 +122,60 @@ def chosen_topic() -> str | None:
     return None if topic == AUTOMATIC else topic
 
 
-def _reset_threshold() -> None:
-    st.session_state["reset_threshold"] = True
+def open_model(title: str, path: Path) -> Tracker:
+    """Errors name the model by its title, as its path is the server's business."""
+    try:
+        return _model(title, path, path.stat().st_mtime_ns)
+    except OSError as error:
+        raise KgdstError(f'The model "{title}" cannot be read: {error.strerror}.') from error
 
 
-def _tracker(work: Workspace, name: str, files: Mapping[str, Path], ontology: Ontology) -> Tracker:
+def _drop_missing_models(workspace: Workspace, names: list[str]) -> None:
+    """A model may be deleted at any time, and a link may name one that was never here."""
+    if (compared := st.session_state.get("compare", NOTHING)) not in (NOTHING, GRAPH_OFF, *names):
+        workspace.tell(f'The model "{compared}" is not here, so nothing is compared.')
+        st.session_state["compare"] = NOTHING
+    if (name := workspace.work.tracker) and name not in names:
+        workspace.tell(f'The model "{name}" is not here, so {DEFAULT_TRACKER} is tracking.')
+        choose_tracker(workspace, DEFAULT_TRACKER)
+
+
+def _slider(slider: Slider, usual: float, kept: float | None, stale: bool) -> float:
+    if stale:
+        st.session_state[slider.key] = float(min(usual if kept is None else kept, slider.highest))
+    return st.slider(
+        slider.label,
+        0.0,
+        slider.highest,
+        usual,
+        slider.step,
+        key=slider.key,
+        help=slider.tip,
+        bind="query-params",
+        persist_state="session",
+    )
+
+
+def _fixed_slider(slider: Slider, value: float) -> None:
+    tip = f"{slider.tip} This model keeps the value that it was trained with."
+    st.slider(slider.label, 0.0, max(slider.highest, float(value)), float(value), help=tip, disabled=True)
+
+
+def _tracker(workspace: Workspace, name: str, files: Mapping[str, Path], ontology: Ontology) -> Tracker:
     if name in files:
         try:
-            return _model(files[name], files[name].stat().st_mtime_ns)
-        except (KgdstError, OSError) as error:
-            work.problem, name = f"{error} Until then, zero-shot is tracking.", "zero-shot"
+            return open_model(name, files[name])
+        except KgdstError as error:
+            workspace.tell(f"{error} Until then, {DEFAULT_TRACKER} is tracking.")
+            name = DEFAULT_TRACKER
     return _untrained(name, ontology)
 
 
 @st.cache_resource(max_entries=6, show_spinner="Opening the model…")
-def _model(path: Path, changed: int) -> Tracker:
-    from kgdst.trackers.model_file import load_model
+def _model(title: str, path: Path, changed: int) -> Tracker:
+    from kgdst.trackers.model_file import parse_model
 
-    return load_model(path)
+    return parse_model(path.read_bytes(), title)
 
 
 _untrained = lru_cache(maxsize=32)(build_tracker)

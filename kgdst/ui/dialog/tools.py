@@ -2,22 +2,25 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from kgdst.corpora.ontology import default_ontology, parse_ontology
-from kgdst.errors import KgdstError
 from kgdst.files import parse_json, replacing
 from kgdst.linking.dialog_graph import NodeScores
 from kgdst.linking.presets import Edits
-from kgdst.ontology import DONTCARE
 from kgdst.settings import Settings
 from kgdst.ui import export, shell
 from kgdst.ui.access import is_shared
+from kgdst.ui.actions import confirmed
 from kgdst.ui.components import text_table
 from kgdst.ui.dialog import arrival, saved, toolbar
+from kgdst.ui.dialog.graph import GraphOnShow
+from kgdst.ui.dialog.labelling import labelling
 from kgdst.ui.dialog.replay import Replay
+from kgdst.ui.dialog.store import DAYS, SESSIONS
 from kgdst.ui.dialog.workspace import Workspace
 from kgdst.ui.picture import DEFAULT_LIMIT, Picture, origin_text
 
@@ -29,16 +32,19 @@ def node_limit() -> int:
     return int(st.session_state.get("nodes", DEFAULT_LIMIT))
 
 
-def tools(work: Workspace, replay: Replay, scores: NodeScores | None, picture: Picture) -> None:
-    def with_a_turn(show: Callable[[NodeScores], None]) -> Callable[[], object]:
-        return lambda: show(scores) if scores else st.caption("Type a turn first.")
+def tools(workspace: Workspace, replay: Replay, shown: GraphOnShow) -> None:
+    def with_a_graph(show: Callable[[NodeScores], None]) -> Callable[[], object]:
+        why = "Type a turn first." if workspace.index < 0 else shown.why_empty
+        return lambda: show(shown.scores) if shown.scores else st.caption(why)
 
     views = {
-        "Top scores": with_a_turn(lambda scores: _scores(work, scores, picture)),
-        "Edges": with_a_turn(lambda _: _edges(work, picture)),
-        "Correct the frame": with_a_turn(lambda _: _correct(work, replay)),
-        "Save and share": lambda: _save(work, replay, scores, picture),
-        "Ontology and model": lambda: _ontology(work, replay),
+        "Top scores": with_a_graph(lambda scores: _scores(workspace, scores, shown.picture)),
+        "Edges": with_a_graph(lambda _: _edges(workspace, shown.picture)),
+        "Correct the frame": lambda: (
+            labelling(workspace, replay) if replay.turns else st.caption("Type a turn first.")
+        ),
+        "Save and share": lambda: _save(workspace, replay, shown.scores, shown.picture),
+        "Ontology and model": lambda: _ontology(workspace, replay),
     }
     for tab, show in zip(st.tabs(list(views), key="tools", on_change="rerun"), views.values(), strict=True):
         if tab.open:
@@ -46,7 +52,7 @@ def tools(work: Workspace, replay: Replay, scores: NodeScores | None, picture: P
                 show()
 
 
-def _scores(work: Workspace, scores: NodeScores, picture: Picture) -> None:
+def _scores(workspace: Workspace, scores: NodeScores, picture: Picture) -> None:
     """The top scores, and below them whatever else is drawn."""
     graph, drawn = scores.graph, {dot.id for dot in picture.dots}
     numbers = {graph.index[node.id] for node, _, f in scores.ranking(_TOP) if f > 0} | {
@@ -61,59 +67,30 @@ def _scores(work: Workspace, scores: NodeScores, picture: Picture) -> None:
         [[node.label, f, y, origin_text(node), node.id, node.description] for node, y, f in nodes],
         key="scores",
         ids=[node.id for node, _, _ in nodes],
-        on_click=lambda node: setattr(work, "node", node),
+        on_click=lambda node: setattr(workspace, "node", node),
     )
 
 
-def _edges(work: Workspace, picture: Picture) -> None:
+def _edges(workspace: Workspace, picture: Picture) -> None:
     text_table(
         ["Edges drawn"], [[line] for link in picture.links for line in link.title.split("\n")], key="edges"
     )
     st.slider("Nodes to draw", 10, 80, DEFAULT_LIMIT, key="nodes", persist_state="session", width=300)
-    if work.edits != Edits():
+    if (edits := workspace.work.edits) != Edits():
         st.button(
-            f"Undo my changes to the graph (senses: {len(work.edits.senses)}, cuts: {len(work.edits.cuts)})",
-            on_click=work.amend_graph,
+            f"Undo my changes to the graph (senses: {len(edits.senses)}, cuts: {len(edits.cuts)})",
+            on_click=workspace.edit_graph,
             args=(Edits(),),
         )
 
 
-def _correct(work: Workspace, replay: Replay) -> None:
-    from kgdst.corpora import write_table
-
-    index, ontology = work.index, replay.setup.tracker.ontology
-    frame = list(replay.corrected_frames(work.corrections))[index]
-    slots = ontology.topics.get(replay.states[index].topic or "", {})
-    st.caption(
-        f"The right frame after turn {index + 1}. Click a turn in the chat to correct another. "
-        "A correction carries on to later turns."
-        if slots
-        else "This turn has no topic, so it has no frame. Choose a topic above."
-    )
-
-    def correct(slot: str, key: str) -> None:
-        values = st.session_state[key] if ontology.several else st.session_state[key][-1:]
-        work.corrections[index] = {name: tuple(v) for name, v in {**frame, slot: values}.items() if v}
-
-    with st.container(horizontal=True):
-        for slot, values in slots.items():
-            held = frame.get(slot, ())
-            key = f"correct {index} {slot} {held}"
-            options = dict.fromkeys([*held, *values, *([] if ontology.several else [DONTCARE])])
-            st.multiselect(
-                shell.literal(slot), options, held, key=key, on_change=correct, args=(slot, key), width=310
-            )
-    # Named after its content, so that tables of several dialogs can be joined.
-    name = "dialog-" + hashlib.sha256(repr(work.turns).encode()).hexdigest()[:8]
-    table = write_table([replay.labelled(work.corrections, name)])
-    st.download_button("Export as a training table", table, f"{name}.csv", "text/csv", on_click="ignore")
-
-
-def _save(work: Workspace, replay: Replay, scores: NodeScores | None, picture: Picture) -> None:
+def _save(workspace: Workspace, replay: Replay, scores: NodeScores | None, picture: Picture) -> None:
     st.caption("The address bar already holds the settings and the example, but never what you type.")
     with st.container(horizontal=True):
-        file = saved.encode_file(arrival.snapshot(work, replay, whole=True))
-        st.download_button("Save dialog", file, "dialog.json", on_click="ignore", disabled=not work.turns)
+        file = saved.encode_file(arrival.snapshot(workspace, replay, whole=True))
+        st.download_button(
+            "Save dialog", file, "dialog.json", on_click="ignore", disabled=not workspace.work.turns
+        )
         if scores:
             st.download_button(
                 "Graph as a page", lambda: export.pyvis_page(picture), "graph.html", on_click="ignore"
@@ -121,47 +98,66 @@ def _save(work: Workspace, replay: Replay, scores: NodeScores | None, picture: P
             st.download_button(
                 "Graph as GraphML", lambda: export.graphml(scores), "graph.graphml", on_click="ignore"
             )
-        share = st.button("Make a link with my turns", disabled=not work.turns)
-    if share:
-        link = saved.encode_link(arrival.snapshot(work, replay, whole=False))
-        st.code(
-            f"{st.context.url}?{urlencode({arrival.LINK_PARAMETER: link})}", language=None, wrap_lines=True
-        )
+        if st.button("Make a link with my turns", disabled=not workspace.work.turns):
+            st.session_state["linked"] = workspace.work
+    if st.session_state.get("linked") is workspace.work:
+        with shell.explaining():
+            link = saved.encode_link(arrival.snapshot(workspace, replay, whole=False))
+            address = f"{st.context.url}?{urlencode({arrival.LINK_PARAMETER: link})}"
+            st.code(address, language=None, wrap_lines=True)
     _upload(
-        work,
+        workspace,
         "Reopen a saved dialog",
-        lambda data, name: arrival.restore(work, saved.parse_file(data, name), name),
+        lambda data, name: arrival.restore(workspace, saved.parse_file(data, name), name),
     )
+    _kept_dialogs(workspace)
 
 
-def _ontology(work: Workspace, replay: Replay) -> None:
+def _kept_dialogs(workspace: Workspace) -> None:
+    def open_other() -> None:
+        with workspace.telling():
+            arrival.open_other(workspace, st.session_state["other dialog"])
+        st.session_state["other dialog"] = None
+
+    if others := arrival.other_dialogs():
+        label = "Open a dialog from another tab or visit"
+        st.selectbox(label, others, None, others.__getitem__, key="other dialog", on_change=open_other)
+    where = f"on this server for {DAYS} days, for this browser alone" if is_shared() else "on this computer"
+    st.caption(f"Your last {SESSIONS} dialogs are kept {where}.")
+    if confirmed("Delete my kept dialogs", "Delete them all, with this one", key=f"forget {id(workspace)}"):
+        arrival.forget()
+        st.rerun()
+
+
+def _ontology(workspace: Workspace, replay: Replay) -> None:
     def use(data: bytes, name: str) -> None:
-        toolbar.use_ontology(work, parse_ontology(parse_json(data, name), name))
-        if work.preview:
-            work.load(())
-        work.forget_topics()
-
-    def reset() -> None:
-        toolbar.use_ontology(work, default_ontology())
-        work.forget_topics()
+        workspace.use_ontology(parse_ontology(parse_json(data, name), name))
 
     ontology = replay.setup.tracker.ontology
     if ontology is default_ontology():
         st.caption("The embedded, model-written Singapore ontology.")
     else:
-        st.button("Go back to the Singapore ontology", on_click=reset)
+        st.button(
+            "Go back to the Singapore ontology", on_click=workspace.use_ontology, args=(default_ontology(),)
+        )
     rows: list[list[str | float]] = [
         [topic, slot, len(values), ", ".join(values[:6]) + " …" * (len(values) > 6)]
         for topic, slots in ontology.topics.items()
         for slot, values in slots.items()
     ]
     text_table(["Topic", "Slot", "Values", "Such as"], rows, key="slots", height=240)
-    _upload(work, "Track with your own ontology (DSTC4 or WOZ style)", use)
+    _upload(workspace, "Track with your own ontology (DSTC4 or WOZ style)", use)
     if not is_shared():
-        _upload(work, "Or with a model file from `kgdst train`", _adopt_model, kind=None, megabytes=_MODEL_MB)
+        _upload(
+            workspace,
+            "Or with a model file from `kgdst train`",
+            partial(_adopt_model, workspace),
+            kind=None,
+            megabytes=_MODEL_MB,
+        )
 
 
-def _adopt_model(data: bytes, name: str) -> None:
+def _adopt_model(workspace: Workspace, data: bytes, name: str) -> None:
     """Check the file, keep it among the models, and track with it."""
     from kgdst.trackers.model_file import SUFFIX, parse_model
 
@@ -173,21 +169,25 @@ def _adopt_model(data: bytes, name: str) -> None:
     )
     with replacing(path) as scratch:
         scratch.write_bytes(data)
-    toolbar.choose_tracker(path.name)
+    toolbar.choose_tracker(workspace, path.name)
 
 
 def _upload(
-    work: Workspace,
+    workspace: Workspace,
     label: str,
     use: Callable[[bytes, str], None],
     kind: str | None = "json",
     megabytes: int = saved.MAX_FILE_BYTES // 10**6,
 ) -> None:
-    def receive() -> None:
-        if file := st.session_state[label]:
-            try:
-                use(file.getvalue(), file.name)
-            except KgdstError as error:
-                work.problem = str(error)
+    """The box is emptied after each file, so none looks accepted, and the outcome is told in its place."""
+    key = f"{label} {workspace.uploads}"
 
-    st.file_uploader(label, type=kind, key=label, on_change=receive, max_upload_size=megabytes)
+    def receive() -> None:
+        if file := st.session_state[key]:
+            workspace.uploads += 1
+            with workspace.telling(label):
+                use(file.getvalue(), file.name)
+                workspace.tell(f"{file.name} is in use.", label, is_problem=False)
+
+    workspace.show_message(label)
+    st.file_uploader(label, type=kind, key=key, on_change=receive, max_upload_size=megabytes)

@@ -1,106 +1,170 @@
-"""One visitor's dialog, and all that they can do to it. It lives in their session and nowhere else."""
+"""One browser tab's dialog, and all that a visitor can do to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from kgdst.corpora.ontology import default_ontology
 from kgdst.dialog import Frame, Turn
-from kgdst.errors import InputError
+from kgdst.errors import InputError, KgdstError
 from kgdst.linking.presets import Edits
 from kgdst.ontology import Ontology
+from kgdst.ui import shell
+from kgdst.ui.dialog.background import BackgroundTracking
+from kgdst.ui.dialog.corrections import Correction, match_gold
+from kgdst.ui.dialog.history import History, Step, Work
 from kgdst.ui.dialog.replay import Replay, Setup
-from kgdst.ui.dialog.saved import MAX_TURNS, examples
+from kgdst.ui.dialog.saved import DEFAULT_TRACKER, MAX_TURNS
+
+CHAT = "chat"
+"""The place for a message that belongs to no other control."""
+
+
+class Message(NamedTuple):
+    text: str
+    is_problem: bool
 
 
 @dataclass
 class Workspace:
-    turns: list[Turn] = field(default_factory=list)
-    corrections: dict[int, Frame] = field(default_factory=dict)
-    edits: Edits = field(default_factory=Edits)
-    ontology: Ontology = field(default_factory=default_ontology)  # for trackers that need no training
-    model: Path | None = None  # one that another page handed over
-    preview: bool = False  # the turns are an example that the first typed turn replaces
-    new_part: bool = False  # the next turn begins a sub-dialog
+    history: History
 
     viewing: int | None = None  # an earlier turn; None follows the last
     editing: int | None = None
     node: str | None = None  # the one being inspected
     lit: tuple[int, str, str] | None = None  # the side, slot and value whose path is lit
-    problem: str | None = None  # shown once
+    messages: dict[str, Message] = field(default_factory=dict)  # by place; shown until the next action
     expected: tuple[str, Sequence[Frame]] | None = None  # what happened, and the frames from before it
+    uploads: int = 0  # how many files were received
 
-    replay: Replay | None = None
-    rival: Replay | None = None
+    sides: list[BackgroundTracking] = field(default_factory=list)  # the tracker's, and any compared with it
+    replay: Replay | None = None  # the tracker's, as last shown
+
+    @property
+    def work(self) -> Work:
+        return self.history.work
 
     @property
     def index(self) -> int:
         """The turn on show, or -1 for none."""
-        return self.viewing if self.viewing is not None else -1 if self.new_part else len(self.turns) - 1
+        if self.viewing is not None:
+            return self.viewing
+        return -1 if self.work.new_sub_dialog else len(self.work.turns) - 1
 
-    def track(self, setup: Setup, rival: Setup | None) -> tuple[Replay, Replay | None]:
-        """Bring the tracked dialog, and any that it is compared with, up to date."""
-        self.replay = Replay.follow(self.replay, setup, self.turns)
-        self.rival = rival and Replay.follow(self.rival, rival, self.turns)
-        return self.replay, self.rival
+    def track(self, setups: Sequence[Setup]) -> list[Replay]:
+        """Bring the dialog up to date under each setup."""
+        self.sides = [*self.sides, *(BackgroundTracking() for _ in setups)][: len(setups)]
+        for side, setup in zip(self.sides, setups, strict=True):
+            side.start(setup, self.work.turns)
+        replays = [side.replay() for side in self.sides]
+        self.replay, work = replays[0], self.work
+        if work.gold and not self.replay.provisional:
+            ontology = self.replay.setup.tracker.ontology
+            self.amend(
+                corrections=match_gold(self.replay.states, work.corrections, ontology, work.gold), gold={}
+            )
+        return replays
 
-    def load(self, turns: Sequence[Turn], *, preview: bool = False) -> None:
-        self.turns, self.corrections, self.edits, self.preview = list(turns[:MAX_TURNS]), {}, Edits(), preview
-        self.new_part = False
-        self._changed()
+    def tell(self, text: str, place: str = CHAT, *, is_problem: bool = True) -> None:
+        self.messages[place] = Message(text, is_problem)
 
-    def play(self, title: str) -> None:
-        self.load(examples()[title])
-        st.query_params["example"] = title
+    @contextmanager
+    def telling(self, place: str = CHAT) -> Iterator[None]:
+        """Turn an error that was written for the user into a message."""
+        try:
+            yield
+        except KgdstError as error:
+            self.tell(str(error), place)
+
+    def show_message(self, place: str) -> None:
+        if message := self.messages.get(place):
+            (shell.problem if message.is_problem else shell.note)(message.text)
+
+    def amend(self, **changes: Any) -> None:
+        """Change the work's fields, with no step for Undo."""
+        if (work := replace(self.work, **changes)) != self.work:
+            self.history = self.history.amended(work)
+
+    def open(self, work: Work) -> None:
+        """Put other work in the place of this."""
+        if self.work.turns and not self.work.preview:
+            self.tell("Undo brings back the dialog that was here.", is_problem=False)
+        self._go(self.history.then(Step(work, replaces=True)))
+
+    def with_turns(self, turns: Sequence[Turn]) -> Work:
+        """Another dialog, under the same ontology and settings."""
+        work = self.work
+        return Work(tuple(turns), ontology=work.ontology, tracker=work.tracker, tuning=work.tuning)
+
+    def clear(self) -> None:
+        self.open(self.with_turns(()))
+
+    def use_ontology(self, ontology: Ontology) -> None:
+        """Track the same turns with another ontology, in which the topics set for them mean nothing."""
+        turns = () if self.work.preview else tuple(replace(turn, topic=None) for turn in self.work.turns)
+        work = replace(self.work, turns=turns, preview=False).under(ontology, DEFAULT_TRACKER)
+        self._go(self.history.then(Step(work, replaces=True)))
+
+    def move(self, by: int) -> None:
+        """Undo is -1 and Redo +1."""
+        self._go(self.history.moved(by))
 
     def say(self, turn: Turn) -> None:
-        if self.preview:
-            self.load(())
-        if len(self.turns) >= MAX_TURNS:
+        turns = () if self.work.preview else self.work.turns
+        if len(turns) >= MAX_TURNS:
             raise InputError(f"A dialog may have {MAX_TURNS:,} turns. Save this one, then clear it.")
-        self.turns.append(replace(turn, begins=self.new_part))
-        self.new_part = False
-        self._changed()
+        turns += (replace(turn, begins=self.work.new_sub_dialog),)
+        work = self.with_turns(turns) if self.work.preview else replace(self.work, turns=turns)
+        self._go(self.history.then(Step(replace(work, new_sub_dialog=False))))
 
-    def undo(self) -> None:
-        if self.new_part:
-            self.new_part = False
-        elif self.turns:
-            self.turns.pop()
-            self.corrections.pop(len(self.turns), None)
-        self._changed()
-
-    def begin_part(self) -> None:
-        self.new_part = True
-        self._changed()
+    def begin_sub_dialog(self) -> None:
+        self._go(self._after(new_sub_dialog=True))
 
     def view(self, index: int) -> None:
-        self.viewing = None if index >= len(self.turns) - 1 and not self.new_part else max(0, index)
+        last = index >= len(self.work.turns) - 1 and not self.work.new_sub_dialog
+        self.viewing = None if last else max(0, index)
 
     def edit(self, index: int, turn: Turn) -> None:
         self._compare("Your edit")
-        self.turns[index], self.preview = turn, False
-        self._changed()
+        turns = self.work.turns
+        self._go(self._after(turns=(*turns[:index], turn, *turns[index + 1 :])))
+
+    def delete(self, index: int) -> None:
+        """Take out a turn, with its corrections."""
+        turns = list(self.work.turns)
+        if turns.pop(index).begins and index < len(turns):
+            turns[index] = replace(turns[index], begins=True)
+        corrections = (
+            replace(c, turn=c.turn - (c.turn > index)) for c in self.work.corrections if c.turn != index
+        )
+        gold = {turn - (turn > index): frame for turn, frame in self.work.gold.items() if turn != index}
+        self._go(self._after(turns=tuple(turns), corrections=tuple(corrections), gold=gold))
 
     def override_topic(self, topic: str | None) -> None:
         """Set the topic of the last sub-dialog, or with None let it be found again."""
-        if self.replay and self.turns and not self.new_part:
-            start = self.replay.start_of(len(self.turns) - 1)
-            self.turns[start:] = [replace(turn, topic=topic) for turn in self.turns[start:]]
+        turns = self.work.turns
+        if self.replay and self.replay.turns and not self.work.new_sub_dialog:
+            start = self.replay.start_of(len(self.replay.turns) - 1)
+            turns = (*turns[:start], *(replace(turn, topic=topic) for turn in turns[start:]))
+            self.history = self._after(turns=turns, preview=self.work.preview)
 
-    def forget_topics(self) -> None:
-        """Topics that were set for one ontology mean nothing in another."""
-        self.turns = [replace(turn, topic=None) for turn in self.turns]
-
-    def amend_graph(self, edits: Edits) -> None:
+    def edit_graph(self, edits: Edits) -> None:
         self._compare("Your change to the graph")
-        self.edits = edits
+        self.history = self._after(edits=edits, preview=self.work.preview)
+
+    def set_corrections(self, corrections: Sequence[Correction]) -> None:
+        self.history = self._after(corrections=tuple(corrections))
+
+    def _after(self, *, preview: bool = False, **changes: Any) -> History:
+        return self.history.then(Step(replace(self.work, preview=preview, **changes)))
 
     def _compare(self, cause: str) -> None:
         self.expected = (cause, [state.frame for state in self.replay.states] if self.replay else [])
 
-    def _changed(self) -> None:
+    def _go(self, history: History) -> None:
+        """Move to other turns, of which nothing is singled out yet."""
+        self.history = history
         self.viewing = self.editing = self.node = self.lit = None
         st.query_params.pop("example", None)
