@@ -48,11 +48,22 @@ def _read(source: CorpusFiles, transcripts: bool, ontology: Ontology | None) -> 
     if source.single:
         parse_json(source.read(files[0]), source.name)  # if it is damaged, say where
         raise InputError(f"{source.name}: this JSON file is not a corpus by itself. {_MEND}")
-    if tables := source.named(*_TABLES):
+    if tables := _tables(source):
         return "table", *table.read(source, tables, ontology)
     if packed := source.named("*.zip", "*.xz", "*.gz"):
         raise InputError(f"{source.place(packed[0])}: this is still packed. Unpack it, then try again.")
     raise InputError(f"{source.name}: there is no corpus in it. {_MEND}")
+
+
+def _tables(source: CorpusFiles) -> list[str]:
+    """A workbook that lies beside its own export as text would give each dialog twice."""
+    exports = {file.rpartition(".")[0]: file for file in source.named("*.csv", "*.tsv")}
+    tables = source.named(*_TABLES)
+    for workbook in source.named("*.xlsx"):
+        if export := exports.get(workbook.rpartition(".")[0]):
+            tables.remove(workbook)
+            source.notes.append(f"{source.place(workbook)} is not read, as {export} is taken for its export.")
+    return tables
 
 
 def _holding(source: CorpusFiles, files: list[str], key: str, usual_names: tuple[str, ...]) -> list[str]:

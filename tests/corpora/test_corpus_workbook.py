@@ -36,6 +36,12 @@ def test_a_workbook_is_the_same_corpus_as_its_csv(tmp_path):
         assert load_corpus(tmp_path / name).splits == expected
 
 
+def test_a_workbook_beside_its_export_is_not_read_twice(tmp_path):
+    corpus = load_corpus(write(tmp_path, {"t.csv": TABLE, "t.xlsx": saved(A=[HEADER, *ROWS])}))
+    assert len(corpus.split("train")) == 2
+    assert "t.xlsx is not read" in corpus.notes[0]
+
+
 def test_cells_that_a_spreadsheet_converted_are_text_again():
     cells = [4, 2.5, True, datetime.time(7, 30), datetime.datetime(2027, 3, 1), "a_x000D_\nb"]
     (dialog,) = read_table(saved(A=[HEADER, *([1, "user", cell] for cell in cells)]), "t.xlsx")
