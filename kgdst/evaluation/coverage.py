@@ -1,20 +1,17 @@
 """How much of a corpus the graph covers: the words that it knows, and the gold values that it leads to."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from kgdst.dialog import Corpus, Dialog, Report, silent
-from kgdst.evaluation.metrics import is_labelled, scored_turns
-from kgdst.graph.graph import Edge
+from kgdst.dialog import Corpus, Dialog, Label, Report, scored_turns, silent, sub_dialogs
 from kgdst.linking.linker import Linker, Mention, Reading
-from kgdst.ontology import DONTCARE
+from kgdst.ontology import DONTCARE, Ontology
+from kgdst.trackers.candidates import cached_candidates
 from kgdst.wikidata.knowledge import Knowledge
 
 MAX_TURNS = 20_000  # a larger corpus is measured on every nth dialog
-STEPS = 3  # from the thing that a word names to a value
-_FIRM = 0.2  # lighter edges, such as "shares a border with", lead almost everywhere
 _LISTED = 30
 
 WORD_KINDS = ("Wikidata", "Ontology or starter graph", "No match", "Unresolved")
@@ -48,9 +45,8 @@ def graph_coverage(corpus: Corpus, knowledge: Knowledge, report: Report = silent
 
     values: Counter[str] = Counter()
     unreached: Counter[str] = Counter()
-    reach = _Reach(linker)
-    for dialog in filter(is_labelled, dialogs):
-        for kind, pair in reach.gold(dialog, readings):
+    for dialog in dialogs:
+        for kind, pair in _gold_kinds(dialog, readings, linker, corpus.ontology):
             values[kind] += 1
             if kind == VALUE_KINDS[-1]:
                 unreached[pair] += 1
@@ -72,48 +68,22 @@ def _word_kind(mention: Mention, reading: Reading) -> str:
     return unresolved if mention.text in reading.unresolved else unknown
 
 
-class _Reach:
-    """Edges are followed only the way they point: laksa leads to dish, and not on to every other dish."""
-
-    def __init__(self, linker: Linker) -> None:
-        self._nodes = linker.base.value_nodes
-        self._base = _firm_targets(linker.graph.edges)
-        self._known: dict[tuple[Edge, ...], tuple[set[str], set[str]]] = {}
-
-    def gold(self, dialog: Dialog, readings: Mapping[str, Reading]) -> Iterable[tuple[str, str]]:
-        """The kind of each gold value, given all that its sub-dialog said."""
-        labels = {turn.position: turn.label for turn in scored_turns(dialog) if turn.last}
-        named: set[str] = set()
-        reached: set[str] = set()
-        for position, turn in enumerate(dialog.turns):
-            if turn.begins:
-                named, reached = set(), set()
-            for mention in readings[turn.text].mentions:
-                near, far = self._from(mention)
-                named |= near
-                reached |= far
-            if label := labels.get(position):
-                for slot, listed in label.frame.items():
-                    for spellings in [listed] if label.alternatives else [(value,) for value in listed]:
-                        if DONTCARE not in spellings:
-                            nodes = {self._nodes.get(value) for value in spellings}
-                            kind = VALUE_KINDS[0 if nodes & named else 1 if nodes & reached else 2]
-                            yield kind, f"{slot}={spellings[0]}"
-
-    def _from(self, mention: Mention) -> tuple[set[str], set[str]]:
-        edges = mention.patch.edges
-        if edges not in self._known:
-            own = _firm_targets(edges)
-            named = reached = set(own[mention.node])
-            for _ in range(STEPS):
-                reached = reached.union(*(own[node] + self._base[node] for node in reached))
-            self._known[edges] = named, reached
-        return self._known[edges]
-
-
-def _firm_targets(edges: Iterable[Edge]) -> dict[str, list[str]]:
-    targets = defaultdict(list)
-    for edge in edges:
-        if edge.weight >= _FIRM:
-            targets[edge.source].append(edge.target)
-    return targets
+def _gold_kinds(
+    dialog: Dialog, readings: Mapping[str, Reading], linker: Linker, ontology: Ontology
+) -> Iterator[tuple[str, str]]:
+    """The kind of each gold value, given the candidates of all that its sub-dialog said."""
+    labels = {turn.position: turn.label for turn in scored_turns(dialog) if turn.last}
+    for part in sub_dialogs(dialog.turns):
+        named, reached = set[str](), set[str]()
+        for position in part.positions:
+            for candidate in cached_candidates(readings[dialog.turns[position].text], linker, ontology):
+                (named if candidate.is_named else reached).add(candidate.path[-1].target)
+            label = labels.get(position, Label({}))
+            for slot, listed in label.frame.items():
+                for spellings in [listed] if label.alternatives else [(value,) for value in listed]:
+                    if DONTCARE not in spellings:
+                        gold = {linker.base.value_nodes.get(value) for value in spellings}
+                        yield (
+                            VALUE_KINDS[0 if gold & named else 1 if gold & reached else 2],
+                            f"{slot}={spellings[0]}",
+                        )

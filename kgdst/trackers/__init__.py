@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from kgdst.dialog import Corpus, Report, silent
 from kgdst.errors import InputError
 from kgdst.ontology import Ontology
-from kgdst.trackers.base import Tracker, Trained
+from kgdst.trackers.base import Model, Tracker
 
 if TYPE_CHECKING:
     from kgdst.wikidata.knowledge import Knowledge
@@ -39,11 +39,11 @@ def build_tracker(name: str, ontology: Ontology) -> Tracker:
 
 def train_tracker(
     name: str, corpus: Corpus, knowledge: Knowledge, *, seed: int = 0, report: Report = silent, **options: Any
-) -> Trained:
+) -> Model:
     """Train on the corpus's train split, making every choice on its dev split."""
-    if name in UNTRAINED:
-        raise InputError(f'"{name}" needs no training. Use `kgdst evaluate --tracker {name}`.')
-    tracker: Trained = tracker_module(name).train(
-        name, corpus, knowledge, seed=seed, report=report, **options
-    )
-    return tracker
+    from kgdst.trackers.checks import check_training
+    from kgdst.trackers.topics import learn_topics
+
+    check_training(name, corpus, **options)
+    tracker = tracker_module(name).train(name, corpus, knowledge, seed=seed, report=report, **options)
+    return Model(tracker, options.get("graph", True), learn_topics(corpus.split("train"), corpus.ontology))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from kgdst.dialog import Frame, Turn, make_frame
@@ -100,3 +100,24 @@ class Trained(Tracker, Protocol):
 
     def dump(self) -> tuple[Mapping[str, Any], Mapping[str, NDArray[Any]]]:
         """Plain JSON settings, and arrays."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A trained tracker, with what every training records. It stands in for the tracker in all else."""
+
+    tracker: Trained
+    graph: bool = True  # False if it was trained without the graph, and so must run without it
+    topic_words: Mapping[str, Sequence[float]] = field(default_factory=dict, repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "tracker"), name)
+
+
+def uses_graph(tracker: Tracker) -> bool:
+    return tracker.graph if isinstance(tracker, Model) else True
+
+
+def is_tracked(turn: Turn, ontology: Ontology) -> bool:
+    """Whether a turn can change the frame. The others are only context."""
+    return turn.speaker == "user" or ontology.both_speakers

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from kgdst.dialog import Turn
+from kgdst.dialog import Turn, begins_sub_dialog
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits, Tuning, find_preset
-from kgdst.trackers.base import Session, State, Tracker
+from kgdst.trackers.base import Model, Session, State, Tracker, uses_graph
 from kgdst.trackers.topics import next_topic
 from kgdst.wikidata.knowledge import Knowledge
 
@@ -24,9 +24,9 @@ class Conversation:
     ) -> None:
         self.tracker, self.tuning = tracker, tuning or Tuning()
         self.knowledge = knowledge or Knowledge.from_env()
-        self.linker = Linker(
-            self.knowledge, tracker.ontology, find_preset(tracker.preset or "default"), edits
-        )
+        edits = edits if uses_graph(tracker) else replace(edits or Edits(), graph=False)
+        preset = find_preset(tracker.preset or "default")
+        self.linker = Linker(self.knowledge, tracker.ontology, preset, edits)
         self.graph = DialogGraph(self.linker, self.tuning)
         """The graph of the current sub-dialog."""
         self.states: list[State] = []
@@ -40,29 +40,27 @@ class Conversation:
         if begins:
             self.graph, self._topic = DialogGraph(self.linker, self.tuning), None
         self.graph.hear(turn.text)
-        topic = turn.topic or self._find_topic(turn)
-        if self._topic is not None and topic != self._topic:
-            begins = True
-            self.graph = self.graph.restarted()
+        topic = turn.topic or self.tracker.ontology.only_topic or self._find_topic(turn)
+        turn = replace(turn, topic=topic)
+        if not begins and begins_sub_dialog(turn, self._topic):
+            begins, self.graph = True, self.graph.restarted()
         if begins or topic != self._topic:
             self._session = None
             if topic in self.tracker.ontology.topics:
                 threshold = self.tracker.threshold if self.tuning.threshold is None else self.tuning.threshold
                 self._session = self.tracker.start(self.graph, threshold)
         self._topic = topic
-        beliefs = self._session.step(replace(turn, topic=topic), len(self.states)) if self._session else ()
+        beliefs = self._session.step(turn, len(self.states)) if self._session else ()
         self.states.append(State(topic, beliefs, begins))
         return self.states[-1]
 
     def _find_topic(self, turn: Turn) -> str | None:
-        ontology = self.tracker.ontology
-        if len(ontology.topics) == 1:
-            return next(iter(ontology.topics))
-        graph = self.graph
+        ontology, graph = self.tracker.ontology, self.graph
         if not self.linker.preset.local:  # that graph has no values or topics in it
-            graph = DialogGraph(Linker(self.knowledge, ontology), self.tuning)
+            graph = DialogGraph(Linker(self.knowledge, ontology, edits=self.linker.edits), self.tuning)
             graph.hear(turn.text)
-        return next_topic(graph, ontology, self._topic, turn.speaker)
+        words = self.tracker.topic_words if isinstance(self.tracker, Model) else {}
+        return next_topic(graph, ontology, words, self._topic, turn.speaker)
 
 
 def track_dialog(

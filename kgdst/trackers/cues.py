@@ -1,7 +1,8 @@
-"""The small words that a graph of concepts cannot see: negation, correction, indifference, direction."""
+"""The small words that a graph of concepts cannot see: negation, correction, dontcare, direction."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from kgdst.linking.text import Token, name_words
 
@@ -23,13 +24,14 @@ _BARRIERS = frozenset(
 _CORRECTION = re.compile(
     r"\b(?:instead|rather|make (?:it|that)|(?:change|switch)(?: \w+)? to|second thought|i meant?)\b"
 )
-_INDIFFERENCE = re.compile(
+_DONTCARE = re.compile(
     r"\b(?:(?:don'?t|do not|doesn'?t|does not) (?:really )?(?:care|mind|matter)|no (?:\w+ )?preference"
     r"|(?:don'?t|do not) have an? (?:\w+ )?preference|no matter|regardless|whatever|either one|anywhere"
     r"|not (?:picky|fussy|important|particular|an issue|a concern)|(?:isn't|no) (?:important|object|an issue)"
     r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)"
     r"|any$|^anything$|^either$|surprise me)\b"
 )
+_ANY = re.compile(r"\b(?:any|all)(?: (?:kind|type|sort)s? of)?$")
 _LOCATIVES = frozenset("near nearby in at around by beside behind opposite inside of".split())
 _DIRECTIONS = {
     "from": frozenset("from departure departing origin source leave leaving".split()),
@@ -58,8 +60,28 @@ def is_correction(tokens: Sequence[Token]) -> bool:
     return bool(_CORRECTION.search(_joined(tokens)))
 
 
+class Dontcare:
+    """Where a turn says that anything will do."""
+
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self._tokens = tokens
+        clauses = groupby(tokens, lambda token: token.clause)
+        self.clauses = [number for number, clause in clauses if _DONTCARE.search(_joined(clause))]
+
+    def distance(self, position: int) -> int:
+        """From a token to such a clause, in clauses, up to 2. "Any area" says so itself."""
+        if _ANY.search(_joined(self._tokens[max(position - 3, 0) : position])):
+            return 0
+        return min([2, *(abs(clause - self._tokens[position].clause) for clause in self.clauses)])
+
+    def words(self, text: str) -> str:
+        """Those clauses, or else the whole turn."""
+        said = [token for token in self._tokens if token.clause in self.clauses]
+        return text[said[0].start : said[-1].end] if said else text
+
+
 def is_indifferent(tokens: Sequence[Token]) -> bool:
-    return bool(_INDIFFERENCE.search(_joined(tokens)))
+    return bool(_DONTCARE.search(_joined(tokens)))
 
 
 def asks_preference(tokens: Sequence[Token]) -> bool:
@@ -69,7 +91,7 @@ def asks_preference(tokens: Sequence[Token]) -> bool:
 
 
 def is_refusal(tokens: Sequence[Token]) -> bool:
-    return _joined(tokens) in {"no", "nope", "not really"}
+    return _joined(token for token in tokens if token.clause == 0) in {"no", "nope", "not really"}
 
 
 def is_landmark(tokens: Sequence[Token], position: int) -> bool:
@@ -114,5 +136,5 @@ def _word_before(tokens: Sequence[Token], position: int) -> str:
     return next((t.word for t in reversed(tokens[:position]) if t.word not in {"the", "my", "our", "a"}), "")
 
 
-def _joined(tokens: Sequence[Token]) -> str:
+def _joined(tokens: Iterable[Token]) -> str:
     return " ".join(token.word for token in tokens)

@@ -1,86 +1,61 @@
-"""Which slots a turn speaks of, and which slot a value belongs in when several have it."""
+"""Which slots a turn speaks of. A slot's name may start with a domain, as hotel-area does."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from functools import lru_cache
+from typing import TypeAlias
 
-from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.linking.linker import Mention
-from kgdst.linking.text import name_key, stem
-from kgdst.trackers import cues
-from kgdst.trackers.votes import Vote, closeness
+from kgdst.linking.base_graph import BaseGraph, starter_graph
+from kgdst.linking.linker import Reading
+from kgdst.linking.text import name_words, stem
+from kgdst.ontology import Ontology
 
-_NAMES_A_SLOT = 0.7  # the closeness at which "part of town" names the slot "area"
+Span: TypeAlias = tuple[int, int]  # of tokens
+
+SUBJECT_SLOT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
+_ONE_QUESTION = (
+    "area location where anywhere wherever",
+    "price priced cost spend",
+    "time when anytime whenever",
+)
+_PARTIAL_WORD = 4  # letters with which "leave" names the slot leaveat
 
 
-class Named(NamedTuple):
-    slot: str
-    position: int  # of the token that names it
+def split_slot(slot: str) -> tuple[str, str]:
+    """The domain and the head: "hotel" and "area" of hotel-area. The domain is often empty."""
+    domain, _, head = slot.rpartition("-")
+    return domain, head
 
 
-class SlotChooser:
-    """For one sub-dialog. A slot's name may have a qualifier, as "hotel" is in hotel-area."""
+def name_slots(reading: Reading, base: BaseGraph, ontology: Ontology) -> dict[str, list[Span]]:
+    """Where each domain and head is said: in its own words, or the graph's, as "part of town" for area."""
+    by_word, by_node = _names(base, ontology)
+    found = defaultdict(list)
+    for mention in reading.mentions:
+        nodes = (edge.target for edge in mention.patch.edges if edge.source == mention.node)
+        for part in sorted({part for node in nodes for part in by_node.get(node, ())}):
+            found[part].append((mention.start, mention.end))
+    for i, token in enumerate(reading.tokens):
+        for part in by_word.get(stem(token.word), ()):
+            if not any(start <= i < end for start, end in found[part]):
+                found[part].append((i, i + 1))
+    return dict(found)
 
-    def __init__(self, graph: DialogGraph) -> None:
-        self._graph = graph
-        self._last_heard: dict[str, int] = {}  # a qualifier -> the turn that last said it
 
-    def hear(self, slots: Iterable[str], cast: Sequence[Vote], index: int) -> list[Named]:
-        """The slots that the last turn names."""
-        names = {slot: slot.rpartition("-") for slot in slots}
-        parts = {part for qualifier, _, name in names.values() for part in (qualifier, name) if part}
-        positions = {part: self._positions(part, cast) for part in parts}
-        self._last_heard.update((part, index) for part in parts if positions[part])
-        return [Named(slot, at) for slot, (_, _, name) in names.items() for at in positions.get(name, ())]
-
-    def choose(
-        self,
-        options: Collection[str],
-        values: Mapping[str, Sequence[str]],
-        mention: Mention,
-        named: Sequence[Named],
-        asked: Collection[str],
-    ) -> str | None:
-        """By "from" and "to", by what is being spoken of, and at last the slot with the fewest values.
-
-        A bare number could count anything, so without a hint it goes in no slot.
-        """
-        way = cues.direction(self._graph.reading().tokens, mention.start)
-        beside = {n.slot for n in named if mention.start - 2 <= n.position <= mention.end + 1}
-
-        def fit(slot: str) -> tuple[float, ...]:
-            slot_way = cues.slot_direction(slot)
-            agrees = way is not None and way == slot_way
-            return (
-                agrees,
-                slot in beside,
-                self._recency(slot),
-                slot in asked,
-                -len(values[slot]),
-                slot_way == "to",
-            )
-
-        best = max(options, key=fit)
-        hinted = best in beside or best in asked or len(options) == 1
-        return best if hinted or not mention.text.isdigit() else None
-
-    def current(self, slots: Iterable[str]) -> list[str]:
-        """Of slots that differ only in their qualifier, the one last spoken of."""
-        return list({slot.rpartition("-")[2]: slot for slot in sorted(slots, key=self._recency)}.values())
-
-    def _recency(self, slot: str) -> int:
-        return self._last_heard.get(slot.rpartition("-")[0], -1)
-
-    def _positions(self, name: str, cast: Sequence[Vote]) -> list[int]:
-        """Where a name is said: by one of its words ("price" for pricerange), or by a concept close to it."""
-        base, reading, key = self._graph.linker.base, self._graph.reading(), name_key(name)
-        words = [(i, stem(token.word)) for i, token in enumerate(reading.tokens) if not token.stop]
-        literal = [i for i, word in words if word == key or (len(word) > 4 and word in key)]
-        nodes = [base.graph.index[n.node] for n in base.lexicon.named(name) if n.relation != "short for"]
-        near = closeness(self._graph, nodes).max(axis=0, initial=0)
-        as_value = {vote.mention: vote.confidence for vote in cast}
-        close = [
-            m.start
-            for i, m in enumerate(reading.mentions)
-            if near[i] >= max(_NAMES_A_SLOT, as_value.get(i, 0))
-        ]
-        return literal + close
+@lru_cache(maxsize=16)
+def _names(base: BaseGraph, ontology: Ontology) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """The domains and heads that each stem names, and that each node does."""
+    by_word, by_node = defaultdict(set), defaultdict(set)
+    for part in {part for slot in ontology.slots for part in split_slot(slot) if part}:
+        for word in name_words(part):
+            cuts = range(_PARTIAL_WORD, len(word) - 1)
+            for piece in {word, *(word[:cut] for cut in cuts), *(word[-cut:] for cut in cuts)} - {"of"}:
+                by_word[stem(piece)].add(part)
+        kinds = [name for name in starter_graph()[1] if name.text.endswith(f" of {part.lower()}")]
+        for name in [*base.lexicon.named(part), *kinds]:  # a cuisine is a "type of food"
+            if name.relation != "short for":
+                by_node[name.node].add(part)
+    for words in (list(map(stem, group.split())) for group in _ONE_QUESTION):
+        parts = {part for word in words for part in by_word[word]}
+        for word in words:
+            by_word[word] |= parts
+    return by_word, by_node

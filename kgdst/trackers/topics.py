@@ -1,14 +1,22 @@
-"""Finding the topic of a turn, when the dialog does not say."""
+"""Finding a turn's topic when the dialog does not say: by the graph, and by the words met in training."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from kgdst.dialog import Speaker
+from kgdst.dialog import Dialog, Speaker, sub_dialogs
 from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.text import Token, stem, tokenize
 from kgdst.ontology import Ontology
+from kgdst.trackers.candidates import closeness, find_candidates
 from kgdst.trackers.cues import direction, is_landmark, is_negated, slot_direction
-from kgdst.trackers.votes import SUBJECT_SLOT, closeness, votes
+from kgdst.trackers.slots import SUBJECT_SLOT
+from kgdst.trackers.zero_shot import votes
+
+TopicWords: TypeAlias = Mapping[str, Sequence[float]]
+"""A stem -> the support that it gives each of the ontology's topics."""
 
 _SURE = 0.5
 _FAR = 0.3
@@ -17,11 +25,31 @@ SWITCH = {"user": 0.45, "system": 0.8}  # the lead that a new topic needs over t
 _VALUE_WEIGHT = 0.7
 _GUEST_WEIGHT = 0.15  # a museum is a place under every topic, but it belongs to one
 _SUBJECT_WEIGHT = 0.35  # one asks about prices and places under every topic
+_WORD_WEIGHT = 0.3  # a word that was met once can open a topic, but not change it
 
 
-def next_topic(graph: DialogGraph, ontology: Ontology, current: str | None, speaker: Speaker) -> str | None:
+def learn_topics(dialogs: Iterable[Dialog], ontology: Ontology) -> TopicWords:
+    """Naive Bayes: the log of how much commoner each word is under each topic, centred on 0."""
+    numbers = {topic: number for number, topic in enumerate(ontology.topics)}
+    counts = defaultdict[str, np.ndarray](lambda: np.zeros(len(numbers)))
+    for dialog in dialogs if len(numbers) > 1 else ():
+        for topic, positions in sub_dialogs(dialog.turns):
+            if topic in numbers:
+                for word in (word for i in positions for word in _stems(tokenize(dialog.turns[i].text))):
+                    counts[word][numbers[topic]] += 1
+    totals = sum(counts.values(), np.ones(len(numbers)))
+    logs = {word: np.log(1 + count * totals.sum() / totals) for word, count in counts.items()}
+    return {word: (_WORD_WEIGHT * (log - log.mean())).round(3).tolist() for word, log in logs.items()}
+
+
+def next_topic(
+    graph: DialogGraph, ontology: Ontology, words: TopicWords, current: str | None, speaker: Speaker
+) -> str | None:
     """Stay with the current topic unless the last turn clearly points to another."""
     support = topic_support(graph, ontology, current)
+    for word in filter(words.__contains__, _stems(graph.reading().tokens)):
+        for topic, share in zip(ontology.topics, words[word], strict=True):
+            support[topic] += share
     best = max(support, key=support.__getitem__)
     if current not in support:
         return best if support[best] >= OPENING else None
@@ -30,39 +58,36 @@ def next_topic(graph: DialogGraph, ontology: Ontology, current: str | None, spea
 
 def topic_support(graph: DialogGraph, ontology: Ontology, current: str | None = None) -> dict[str, float]:
     """How strongly the last turn's mentions reach each topic's own node and its values."""
-    base, reading = graph.linker.base, graph.reading()
-    tokens, starts = reading.tokens, [mention.start for mention in reading.mentions]
+    base, tokens, mentions = graph.linker.base, graph.reading().tokens, graph.reading().mentions
     counted = [
-        not is_negated(tokens, start) and not (current and is_landmark(tokens, start)) for start in starts
+        not (is_negated(tokens, m.start) or (current and is_landmark(tokens, m.start))) for m in mentions
     ]
-    near = {}
+    near, cast = {}, {}
     for topic in ontology.topics:
         own = [base.graph.index[name.node] for name in base.lexicon.named(topic) if name.relation == "name"]
-        near[topic] = closeness(graph, own).max(axis=0, initial=0)
+        near[topic] = closeness(graph.scores, own).max(axis=0, initial=0)
+        cast[topic] = list(votes(find_candidates(graph, ontology, topic), _SURE))
     nearest = np.max(list(near.values()), axis=0)
-
-    cast = {
-        topic: [v for v in votes(graph, ontology, topic) if v.confidence >= _SURE and counted[v.mention]]
-        for topic in ontology.topics
-    }
-    sharers = Counter((vote.mention, vote.node) for listed in cast.values() for vote in listed)
+    sharers = Counter((best.mention.start, best.path) for listed in cast.values() for best, *_ in listed)
 
     support = {}
     for topic, slots in ontology.topics.items():
         support[topic] = float(near[topic] ** 2 @ counted)
         named = support[topic] >= 2 * OPENING
-        subjects = {base.value_nodes.get(value) for value in slots.get(SUBJECT_SLOT, ())}
         ways = {slot_direction(slot) for slot in slots} - {None}
-        for vote in cast[topic]:
-            way = direction(tokens, starts[vote.mention])
+        for vote, *others in cast[topic]:
+            way, place = direction(tokens, vote.mention.start), mentions.index(vote.mention)
             if way in ways and (way == "from" or topic == current or named):  # "to the zoo" alone is no trip
                 weight = 2 * _VALUE_WEIGHT
-            elif vote.node in subjects:
+            elif any(option.slot == SUBJECT_SLOT for option in (vote, *others)):
                 weight = _SUBJECT_WEIGHT
             else:
-                at_home = near[topic][vote.mention] >= nearest[vote.mention] - 0.2
-                weight = _VALUE_WEIGHT if at_home else _GUEST_WEIGHT
-                if nearest[vote.mention] < _FAR:  # "tonight" belongs to no topic, though two have it
-                    weight /= sharers[vote.mention, vote.node]
-            support[topic] += weight * vote.confidence**2
+                weight = _VALUE_WEIGHT if near[topic][place] >= nearest[place] - 0.2 else _GUEST_WEIGHT
+                if nearest[place] < _FAR:  # "tonight" belongs to no topic, though two have it
+                    weight /= sharers[vote.mention.start, vote.path]
+            support[topic] += counted[place] * weight * vote.score**2
     return support
+
+
+def _stems(tokens: Iterable[Token]) -> list[str]:
+    return sorted({stem(token.word) for token in tokens if not (token.stop or token.private)})

@@ -1,22 +1,20 @@
-"""A tracker that needs no training: values are nodes, and the frame is read from their scores."""
+"""A tracker that needs no training: each mention votes for its best candidate, and small words steer it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 
 from kgdst.dialog import Turn
-from kgdst.linking.base_graph import BaseGraph
 from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.linking.linker import Reading
 from kgdst.ontology import DONTCARE, Ontology
 from kgdst.trackers import cues
-from kgdst.trackers.base import Belief, Evidence
-from kgdst.trackers.slots import Named, SlotChooser
-from kgdst.trackers.votes import ROOT, SUBJECT_SLOT, Vote, votes
+from kgdst.trackers.base import Belief, Evidence, is_tracked
+from kgdst.trackers.candidates import ROOT, Candidate, find_candidates
+from kgdst.trackers.slots import SUBJECT_SLOT, name_slots, split_slot
 
 _DONTCARE_CONFIDENCE = 0.9
+_TIE = 0.98  # with a runner-up this close, a mention has no opinion
 
 
 @dataclass(frozen=True)
@@ -26,106 +24,102 @@ class ZeroShot:
     preset: str = "default"
     threshold: float = 0.4
 
-    def start(self, graph: DialogGraph, threshold: float) -> "_Session":
-        return _Session(self.ontology, graph, threshold)
+    def start(self, graph: DialogGraph, threshold: float) -> "_ZeroShotSession":
+        return _ZeroShotSession(self.ontology, graph, threshold)
 
 
 def build(ontology: Ontology) -> ZeroShot:
     return ZeroShot(ontology)
 
 
-class _Session:
+def votes(candidates: Iterable[Candidate], threshold: float) -> Iterator[list[Candidate]]:
+    """Each mention's best value, in every slot that has it. So "National Museum" is not also a Museum."""
+    for _, group in groupby(candidates, lambda candidate: candidate.mention):
+        best, *others = group
+        rivals = [other for other in others if other.path != best.path and other.score > _TIE * best.score]
+        if best.score >= threshold and not (rivals and len(rivals[0].path) == len(best.path) > 1):
+            yield [best, *(other for other in others if other.path == best.path)]
+
+
+class _ZeroShotSession:
     def __init__(self, ontology: Ontology, graph: DialogGraph, threshold: float) -> None:
         self._ontology, self._graph, self._threshold = ontology, graph, threshold
-        self._slots = SlotChooser(graph)
         self._held: dict[tuple[str, str], Belief] = {}
+        self._last_named: dict[str, int] = {}  # a domain -> the turn that last said it
+        self._named: list[tuple[str, int]] = []  # the slots that this turn names, each with its token
         self._asked: list[str] = []  # the slots that the system has just spoken of
         self._asked_preference = False  # so that a bare "no" means "any"
 
     def step(self, turn: Turn, index: int) -> tuple[Belief, ...]:
         assert turn.topic is not None
-        ontology, reading = self._ontology, self._graph.reading()
+        ontology, tokens = self._ontology, self._graph.reading().tokens
         fade = self._graph.tuning.discount ** (1 / ROOT)  # f is linear in y, so it fades as y does
         self._held = {key: replace(old, confidence=old.confidence * fade) for key, old in self._held.items()}
-        cast = [
-            vote for vote in votes(self._graph, ontology, turn.topic) if vote.confidence >= self._threshold
-        ]
-        named = self._slots.hear(ontology.topics[turn.topic], cast, index)
-        said = list(self._values(turn, reading, cast, named, index))
+        names = name_slots(self._graph.reading(), self._graph.linker.base, ontology)
+        self._last_named.update(dict.fromkeys(names, index))
+        slots = ontology.topics[turn.topic]
+        self._named = [(slot, start) for slot in slots for start, _ in names.get(split_slot(slot)[1], ())]
+        cast = votes(find_candidates(self._graph, ontology, turn.topic), self._threshold)
+        said = [choice for options in cast if (choice := self._choose(options, turn))]
 
-        if turn.speaker == "user" or ontology.both_speakers:
+        if is_tracked(turn, ontology):
             fresh = []
-            for belief, ruled_out in said:
-                if ruled_out:
-                    self._held = {key: old for key, old in self._held.items() if old.value != belief.value}
+            for slot, value, mention, score, path in said:
+                if slot != SUBJECT_SLOT and cues.is_negated(tokens, mention.start):  # "no fee" is about fees
+                    self._held = {key: old for key, old in self._held.items() if old.value != value}
                 else:
-                    fresh.append(belief)
-            if not ontology.several:
-                fresh += self._indifference(turn, reading, named, {belief.slot for belief in fresh}, index)
-            self._hold(fresh, replacing=not ontology.several or cues.is_correction(reading.tokens))
+                    fresh.append(Belief(slot, value, score, Evidence(index, mention.text, path)))
+            fresh += self._dontcare(turn, index, {belief.slot for belief in fresh})
+            self._hold(fresh, cues.is_correction(tokens))
         self._asked, self._asked_preference = [], False
         if turn.speaker == "system":
-            offered = Counter(belief.slot for belief, _ in said)  # "Thai or Indian?" asks about the food
-            self._asked = [n.slot for n in named] + [slot for slot, count in offered.items() if count > 1]
-            self._asked_preference = cues.asks_preference(reading.tokens)
+            offered = Counter(candidate.slot for candidate in said)  # "Thai or Indian?" asks about the food
+            self._asked = [slot for slot, _ in self._named] + [slot for slot in offered if offered[slot] > 1]
+            self._asked_preference = cues.asks_preference(tokens)
         return tuple(belief for belief in self._held.values() if belief.confidence >= self._threshold)
 
-    def _values(
-        self, turn: Turn, reading: Reading, cast: Sequence[Vote], named: Sequence[Named], index: int
-    ) -> Iterator[tuple[Belief, bool]]:
-        """Each vote in its slot, and whether the turn rules it out."""
-        assert turn.topic is not None
-        for vote in cast:
-            mention = reading.mentions[vote.mention]
-            if len(vote.path) > 2 and cues.is_in_a_name(
-                turn.text, reading.tokens, mention.start, mention.end
-            ):
-                continue
-            options = _slots_by_node(self._graph.linker.base, self._ontology, turn.topic)[vote.node]
-            slot = self._slots.choose(options, self._ontology.topics[turn.topic], mention, named, self._asked)
-            if slot is None:
-                continue
-            belief = Belief(slot, options[slot], vote.confidence, Evidence(index, mention.text, vote.path))
-            # "No entry fee" is still about the fee.
-            yield belief, slot != SUBJECT_SLOT and cues.is_negated(reading.tokens, mention.start)
+    def _choose(self, options: Sequence[Candidate], turn: Turn) -> Candidate | None:
+        """A value's slot: by "from" and "to", by what is being spoken of, and at last the narrowest."""
+        tokens, mention = self._graph.reading().tokens, options[0].mention
+        way, values = cues.direction(tokens, mention.start), self._ontology.topics[str(turn.topic)]
+        beside = {slot for slot, position in self._named if mention.start - 2 <= position <= mention.end + 1}
 
-    def _indifference(
-        self, turn: Turn, reading: Reading, named: Sequence[Named], filled: set[str], index: int
-    ) -> list[Belief]:
-        """`dontcare` for the slots that a clause waves away, or else for the open ones just asked about."""
-        beliefs, settled = [], filled | {slot for slot, _ in self._held}
-        for clause, group in groupby(reading.tokens, lambda token: token.clause):
-            tokens = list(group)
-            here = [n for n in named if reading.tokens[n.position].clause == clause and n.slot not in filled]
-            declines = clause == 0 and self._asked_preference and cues.is_refusal(tokens)
-            if declines or cues.is_indifferent(tokens):
-                slots = [n.slot for n in here] or [slot for slot in self._asked if slot not in settled]
-            else:
-                slots = [n.slot for n in here if cues.follows_any(reading.tokens, n.position)]
-            evidence = Evidence(index, turn.text[tokens[0].start : tokens[-1].end])
-            beliefs += [
-                Belief(slot, DONTCARE, _DONTCARE_CONFIDENCE, evidence) for slot in self._slots.current(slots)
-            ]
-        return beliefs
+        def fit(option: Candidate) -> tuple[float, ...]:
+            slot, slot_way = option.slot, cues.slot_direction(option.slot)
+            hints = way is not None and way == slot_way, slot in beside, self._recency(slot)
+            return *hints, slot in self._asked, -len(values[slot]), slot_way == "to"
 
-    def _hold(self, fresh: Sequence[Belief], replacing: bool) -> None:
-        if replacing:
-            slots = {belief.slot for belief in fresh} - {SUBJECT_SLOT}
-            self._held = {key: held for key, held in self._held.items() if held.slot not in slots}
-        if not self._ontology.several:  # the surest in each slot; of equals, the last said
-            fresh = list({b.slot: b for b in sorted(fresh, key=lambda b: round(b.confidence, 1))}.values())
+        best = max(options, key=fit)
+        if len(best.path) > 2 and cues.is_in_a_name(turn.text, tokens, mention.start, mention.end):
+            return None
+        hinted = best.slot in beside or best.slot in self._asked or len(options) == 1
+        return best if hinted or not mention.text.isdigit() else None  # a bare number could count anything
+
+    def _dontcare(self, turn: Turn, index: int, filled: set[str]) -> list[Belief]:
+        """For the slots that the turn says do not matter, or else for the open ones just asked about."""
+        tokens = self._graph.reading().tokens
+        dontcare, settled = cues.Dontcare(tokens), filled | {slot for slot, _ in self._held}
+        slots = [slot for slot, at in self._named if slot not in filled and dontcare.distance(at) == 0]
+        if not slots and (dontcare.clauses or (self._asked_preference and cues.is_refusal(tokens))):
+            slots = [slot for slot in self._asked if slot not in settled]
+        # Of slots that differ only in their domain, the one last spoken of is meant.
+        meant = {split_slot(slot)[1]: slot for slot in sorted(slots, key=self._recency)}.values()
+        evidence, several = Evidence(index, dontcare.words(turn.text)), self._ontology.several
+        return [
+            Belief(slot, DONTCARE, _DONTCARE_CONFIDENCE, evidence) for slot in meant if slot not in several
+        ]
+
+    def _recency(self, slot: str) -> int:
+        return self._last_named.get(split_slot(slot)[0], -1)
+
+    def _hold(self, fresh: Sequence[Belief], correcting: bool) -> None:
+        """A slot of one value takes the surest, and of equals the last said. In the others, values add up."""
+        several = self._ontology.several
+        surest = {belief.slot: belief for belief in sorted(fresh, key=lambda b: round(b.confidence, 1))}
+        replaced = surest.keys() - (several & {SUBJECT_SLOT} if correcting else several)
+        self._held = {key: held for key, held in self._held.items() if held.slot not in replaced}
         for belief in fresh:
             old = self._held.get((belief.slot, belief.value))
-            if old is None or old.confidence < belief.confidence:
+            wins = belief.slot in several or belief is surest[belief.slot]
+            if wins and (old is None or old.confidence < belief.confidence):
                 self._held[belief.slot, belief.value] = belief
-
-
-@lru_cache(maxsize=128)
-def _slots_by_node(base: BaseGraph, ontology: Ontology, topic: str) -> dict[str, dict[str, str]]:
-    """Node -> slot -> the value as that slot spells it."""
-    slots: dict[str, dict[str, str]] = defaultdict(dict)
-    for slot, values in ontology.topics[topic].items():
-        for value in values:
-            if value in base.value_nodes:
-                slots[base.value_nodes[value]].setdefault(slot, value)
-    return slots

@@ -11,7 +11,7 @@ from kgdst.evaluation.metrics import Metrics, score
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Tuning
-from kgdst.trackers.votes import closeness
+from kgdst.trackers.candidates import closeness
 from kgdst.ui import shell
 from kgdst.ui.learn import lesson, views
 from kgdst.ui.learn.material import SAMPLE_NOTICE, Offline, sample_dialogs, tracker
@@ -76,7 +76,7 @@ def parts() -> list[Part]:
         # A value that fits two slots goes to the narrower.
         slot_of = {v: slot for slot in sorted(slots, key=lambda slot: -len(slots[slot])) for v in slots[slot]}
         nodes = [linker.graph.index[linker.base.value_nodes[value]] for value in slot_of]
-        best = closeness(graph, nodes).max(axis=1, initial=0).round(4).tolist()
+        best = closeness(graph.scores, nodes).max(axis=1, initial=0).round(4).tolist()
         ranked = sorted(zip(slot_of, best, strict=True), key=lambda entry: -entry[1])
         found.append(Part(turn, gold, {(slot_of[value], value): confidence for value, confidence in ranked}))
     return found

@@ -8,7 +8,6 @@ import streamlit as st
 
 from kgdst.corpora import corpus_statistics
 from kgdst.corpora.choice import CorpusChoice
-from kgdst.evaluation.coverage import STEPS
 from kgdst.jobs.results import ExperimentResults
 from kgdst.ui.train import charts
 
@@ -60,7 +59,7 @@ def show_coverage(results: ExperimentResults) -> None:
     with values:
         st.markdown("**How the gold values can be found**")
         charts.shares(coverage.values, "Share of gold values by how they can be found")
-        st.caption(f"Reached: never named, but within {STEPS} edges of something said in the sub-dialog.")
+        st.caption("Reached: never named, but the score of something said in the sub-dialog flows into it.")
         st.dataframe(pd.DataFrame(coverage.unreached, columns=["Not reached", "Times"]), **_SHORT_LIST)
     st.caption(f"The default graph, on {coverage.dialogs:,} dialogs of all splits. The corpus of this run:")
     show_statistics(setting.statistics)
