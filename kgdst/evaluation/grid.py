@@ -17,7 +17,7 @@ from kgdst.errors import InputError, KgdstError
 from kgdst.evaluation.metrics import Metrics, Scores
 from kgdst.files import replacing
 from kgdst.settings import VERSION
-from kgdst.trackers.base import Tracker
+from kgdst.trackers.base import Model, Tracker
 from kgdst.trackers.network import NAMES, make_features
 from kgdst.trackers.network.examples import Split, gather_examples
 from kgdst.trackers.network.inputs import make_inputs
@@ -90,7 +90,8 @@ class Grid:
 
 def threshold_scores(tracker: Tracker) -> dict[float, Scores]:
     """Tables 2 and 3: a trained paper, bow or bow-w2v on its dev split, at each τ. Empty for any other."""
-    return _scores(tracker.training["dev_counts"]) if isinstance(tracker, NetworkTracker) else {}
+    inner = tracker.tracker if isinstance(tracker, Model) else tracker
+    return _scores(inner.training["dev_counts"]) if isinstance(inner, NetworkTracker) else {}
 
 
 def run_grid(

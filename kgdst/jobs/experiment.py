@@ -112,7 +112,7 @@ class _ExperimentRunner:
         self.job.save("curve", curve, name)
         corpus = re.sub(r"[^\w.-]+", "_", self.corpus.name)[:50]
         save_model(tracker, self.job.folder / f"{name}.{corpus}{SUFFIX}")
-        if name == "bow" and isinstance(tracker, NetworkTracker):
+        if name == "bow" and isinstance(tracker.tracker, NetworkTracker):
             points = (
                 Point(None, tracker.options.discount, *row) for row in threshold_scores(tracker).items()
             )

@@ -1,15 +1,15 @@
 """Which slots a turn speaks of. A slot's name may start with a domain, as hotel-area does."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
 from kgdst.linking.base_graph import BaseGraph, starter_graph
-from kgdst.linking.linker import Reading
-from kgdst.linking.text import name_words, stem
+from kgdst.linking.text import Token, name_words, stem
 from kgdst.ontology import Ontology
 
-Span: TypeAlias = tuple[int, int]  # of tokens
+SlotSpans: TypeAlias = dict[str, list[tuple[int, int]]]
 
 SUBJECT_SLOT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
 _ONE_QUESTION = (
@@ -26,15 +26,14 @@ def split_slot(slot: str) -> tuple[str, str]:
     return domain, head
 
 
-def name_slots(reading: Reading, base: BaseGraph, ontology: Ontology) -> dict[str, list[Span]]:
+def name_slots(text: str, tokens: Sequence[Token], base: BaseGraph, ontology: Ontology) -> SlotSpans:
     """Where each domain and head is said: in its own words, or the graph's, as "part of town" for area."""
     by_word, by_node = _names(base, ontology)
     found = defaultdict(list)
-    for mention in reading.mentions:
-        nodes = (edge.target for edge in mention.patch.edges if edge.source == mention.node)
-        for part in sorted({part for node in nodes for part in by_node.get(node, ())}):
-            found[part].append((mention.start, mention.end))
-    for i, token in enumerate(reading.tokens):
+    for start, end, names in base.lexicon.matches(text, tokens, [token.word for token in tokens]):
+        for part in {part for name in names for part in by_node.get(name.node, ())}:
+            found[part].append((start, end))
+    for i, token in enumerate(tokens):
         for part in by_word.get(stem(token.word), ()):
             if not any(start <= i < end for start, end in found[part]):
                 found[part].append((i, i + 1))

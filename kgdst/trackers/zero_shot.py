@@ -55,7 +55,7 @@ class _ZeroShotSession:
         ontology, tokens = self._ontology, self._graph.reading().tokens
         fade = self._graph.tuning.discount ** (1 / ROOT)  # f is linear in y, so it fades as y does
         self._held = {key: replace(old, confidence=old.confidence * fade) for key, old in self._held.items()}
-        names = name_slots(self._graph.reading(), self._graph.linker.base, ontology)
+        names = name_slots(turn.text, tokens, self._graph.linker.base, ontology)
         self._last_named.update(dict.fromkeys(names, index))
         slots = ontology.topics[turn.topic]
         self._named = [(slot, start) for slot in slots for start, _ in names.get(split_slot(slot)[1], ())]

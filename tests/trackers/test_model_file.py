@@ -90,6 +90,19 @@ model = load_model({str(saved)!r})
 os.fsync = lambda _: os._exit(8 if "torch" in sys.modules else 9)
 save_model(model, {str(tmp_path / "model")!r})
 """
-    (tmp_path / "model").write_bytes(b"the old one")
+    (tmp_path / "model").write_bytes(old := (FIXTURES / "paper-1.kgdst").read_bytes())
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
-    assert (tmp_path / "model").read_bytes() == b"the old one"
+    assert (tmp_path / "model").read_bytes() == old
+
+
+def test_saving_replaces_a_model_but_no_input_and_no_other_file(saved, tmp_path):
+    model, table, older = load_model(saved), tmp_path / "mine.csv", tmp_path / "older.kgdst"
+    table.write_text("dialog,speaker,text")
+    older.write_bytes(kept := (FIXTURES / "ranker-1.kgdst").read_bytes())
+    with pytest.raises(InputError, match="this file is not a model, so it was kept"):
+        save_model(model, table)
+    with pytest.raises(InputError, match="this file is an input, so it was kept"):
+        save_model(model, older, inputs=[older])
+    assert (table.read_text(), older.read_bytes()) == ("dialog,speaker,text", kept)
+    save_model(model, older)
+    assert load_model(older).name == "paper"
