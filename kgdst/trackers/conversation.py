@@ -22,7 +22,8 @@ class Conversation:
         tuning: Tuning | None = None,
         edits: Edits | None = None,
     ) -> None:
-        self.tracker, self.tuning = tracker, tuning or Tuning()
+        # A tracker whose training fixed λ or γ says so, and the graph then shows what it uses.
+        self.tracker, self.tuning = tracker, replace(tuning or Tuning(), **getattr(tracker, "fixed", {}))
         self.knowledge = knowledge or Knowledge.from_env()
         edits = edits if uses_graph(tracker) else replace(edits or Edits(), graph=False)
         preset = find_preset(tracker.preset or "default")
