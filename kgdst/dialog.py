@@ -29,6 +29,7 @@ class Turn:
     topic: str | None = None  # None leaves the topic to be found
     begins: bool = False  # starts a sub-dialog, which empties the frame
     hypotheses: tuple[tuple[str, float], ...] = ()  # ASR n-best with probabilities; `text` is the first
+    domains: tuple[str, ...] = ()  # those whose slots the dialog may fill; empty leaves all open
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_TURN_LENGTH:

@@ -4,12 +4,40 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 DONTCARE = "dontcare"
 ONLY_TOPIC = "GOAL"  # the topic of an ontology that names none
 
 Row: TypeAlias = Mapping[str, tuple[str, ...]]
+SlotType: TypeAlias = Literal["choice", "text", "number", "time", "date", "boolean", "wikidata"]
+YES, NO = "yes", "no"  # a boolean slot's values
+
+
+@dataclass(frozen=True)
+class SlotSpec:
+    """What a slot is, beyond its name and its listed values."""
+
+    type: SlotType = "choice"  # any other takes values that no list has
+    description: str = ""
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a value -> other ways to say it
+    names: tuple[str, ...] = ()  # what people call the slot. Default: the words of its name
+    domain: str = ""  # the service that it belongs to, as hotel-area does to hotel
+    asked_about: bool = False  # it holds what is being discussed, so "no entry fee" still fills it
+    wikidata_class: str = ""  # the QID of the class whose items it takes
+    properties: tuple[str, ...] = ()  # by which another item implies one of those. Default: where it lies
+
+
+_CHOICE = SlotSpec()
+
+
+class Fact(NamedTuple):
+    """One edge of a user's own graph, between two labels. With no relation, it has no direction."""
+
+    source: str
+    relation: str
+    target: str
+    weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +48,15 @@ class Ontology:
     knowledge: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)  # tables; NAME names a row
     several: frozenset[str] = frozenset()  # slots whose values add up, and do not replace each other
     both_speakers: bool = False  # the frame holds what either speaker said, not only the user's goal
+    specs: Mapping[str, Mapping[str, SlotSpec]] = field(default_factory=dict)  # topic -> slot -> its spec
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # of topics and domains
+    facts: tuple[Fact, ...] = ()  # the user's own graph
+    starter: bool = True  # whether the built-in travel graph takes part
+
+    def spec(self, slot: str, topic: str | None = None) -> SlotSpec:
+        """With no topic, that of the first topic which has the slot."""
+        topics = [self.specs.get(topic, {})] if topic else self.specs.values()
+        return next((specs[slot] for specs in topics if slot in specs), _CHOICE)
 
     @property
     def slots(self) -> tuple[str, ...]:

@@ -51,5 +51,3 @@ def _calendar_day(said: str, today: date) -> date | None:
     if day < today and not re.search(r"\d{4}|[/.-]\d|this month", said):
         return day + (relativedelta(years=1) if re.search(MONTH, said) else relativedelta(months=1))
     return day
-
-

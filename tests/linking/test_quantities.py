@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from kgdst.linking.quantities import find_quantities
 from kgdst.linking.dates import iso_date
+from kgdst.linking.quantities import find_quantities
 
 
 @pytest.mark.parametrize(
