@@ -4,18 +4,14 @@ import csv
 import json
 import os
 import shutil
-import sqlite3
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kgdst.errors import InputError, KgdstError
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 
 def read_bytes(path: Path) -> bytes:
@@ -95,48 +91,6 @@ def spreadsheet_text(text: str) -> str:
     ("'=1+1", 'thai')
     """
     return f"'{text}" if text.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
-@contextmanager
-def database(path: Path, schema: str, version: int, error: type[KgdstError]) -> Iterator["Database"]:
-    """Open one of our SQLite files. A new one gets `schema`, and one of a later version raises `error`."""
-    from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=30)) as connection:
-        db = Database(connection, execute_plugins=False)
-        found = db.execute("PRAGMA user_version").fetchone()[0]
-        if found == 0:
-            connection.executescript(schema)
-        elif found > version:
-            raise error(f"{path} was written by a newer kgdst. Upgrade kgdst to use it.")
-        yield db
-
-
-@contextmanager
-def open_database(
-    path: Path, migrations: Sequence[Callable[["Database"], object]], error: type[KgdstError]
-) -> Iterator["Database"]:
-    """Open one of our SQLite files, and give it the migrations that it lacks. Their number is its version."""
-    from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
-
-    def version() -> int:
-        found: int = db.execute("PRAGMA user_version").fetchone()[0]
-        if found > len(migrations):
-            raise error(f"{path} was written by a newer kgdst. Upgrade kgdst to use it.")
-        return found
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=30)) as connection:
-        db = Database(connection, execute_plugins=False)
-        if version() < len(migrations):
-            db.execute("PRAGMA auto_vacuum = FULL")  # a new file will shrink when rows are deleted
-            db.execute("BEGIN IMMEDIATE")
-            for migrate in migrations[version() :]:  # another process may have had the lock first
-                migrate(db)
-            db.execute(f"PRAGMA user_version = {len(migrations)}")
-            db.commit()
-        yield db
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from kgdst.evaluation.provenance import KnowledgeUsed
 from kgdst.evaluation.value_order import in_gold_order
 from kgdst.linking.warming import warm
 from kgdst.ontology import Ontology
-from kgdst.trackers.base import State, Tracker
+from kgdst.trackers.base import State, Tracker, uses_graph
 from kgdst.trackers.conversation import track_dialog
 from kgdst.wikidata.knowledge import Knowledge
 
@@ -103,7 +103,8 @@ def evaluate(
 def looks_words_up(tracker: Tracker, dialogs: Sequence[Dialog]) -> bool:
     """Even a tracker that reads no graph needs one to find a topic that it is not given."""
     untold = any(turn.topic is None for dialog in dialogs for turn in dialog.turns)
-    return tracker.preset is not None or (untold and len(tracker.ontology.topics) > 1)
+    finds_topics = untold and len(tracker.ontology.topics) > 1
+    return uses_graph(tracker) and (tracker.preset is not None or finds_topics)
 
 
 def _tells_topic(dialogs: Sequence[Dialog], ontology: Ontology) -> bool:

@@ -14,7 +14,7 @@ from kgdst.dialog import Dialog, Frame, ScoredTurn, frame_keys, scored_turns
 from kgdst.errors import InputError
 from kgdst.metrics import METRICS, Counts, Metrics, count
 
-__all__ = ["ALL", "METRICS", "Metrics", "Scorer", "Scores", "is_labelled", "score", "scored_turns"]
+__all__ = ["ALL", "METRICS", "Metrics", "Scorer", "Scores", "has_labels", "require_labels", "score"]
 
 Predictions: TypeAlias = Sequence[Sequence[Frame]]
 """For each dialog, one frame a turn, for both speakers. Those of unscored turns are not read."""
@@ -34,12 +34,6 @@ class Scores:
 
     def as_dict(self) -> dict[str, dict[str, float]]:
         return asdict(self)
-
-
-def is_labelled(dialog: Dialog) -> bool:
-    return all(
-        label is not None for label, scored in zip(dialog.labels, dialog.scored, strict=True) if scored
-    )
 
 
 def has_labels(dialogs: Sequence[Dialog]) -> bool:

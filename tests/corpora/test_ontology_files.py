@@ -44,6 +44,11 @@ def test_a_reference_finds_its_column_in_any_letter_case(tmp_path):
     assert ontology.topics["EAT"]["PLACE"] == ("Home", "Joe's", "Ida's")
 
 
+def test_listed_values_keep_their_places_since_a_model_numbers_them(tmp_path):
+    ontology = read(tmp_path, '"informable": {"food": ["thai", "lao", "Thai"]}')
+    assert ontology.topics["GOAL"]["food"] == ("thai", "lao", "Thai")
+
+
 def test_the_ontology_beside_a_table_is_used(tmp_path):
     table = made.write(tmp_path, {"mine.csv": made.TABLE, "my_ontology.json": MENU}) / "mine.csv"
     corpus = load_corpus(table)

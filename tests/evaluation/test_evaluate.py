@@ -171,6 +171,15 @@ def test_offline_scores_record_what_was_missing(evaluated):
     assert (found["knowledge"]["graph"], found["unresolved"]) == (False, [])
 
 
+def test_a_model_without_the_graph_looks_nothing_up(service, cli, tmp_path):
+    table = made.write(tmp_path, made.table()) / "trips.csv"
+    kgdst.save_model(kgdst.train(table, graph=False, epochs=1), tmp_path / "model")
+    asked = len(service.queries)
+    found = cli("evaluate", table, "--model", tmp_path / "model", "--split", "test", "--json")
+    assert json.loads(found.out)["knowledge"] == {"endpoint": None, "offline": False, "graph": False}
+    assert (found.err, len(service.queries)) == ("", asked)
+
+
 def test_online_scores_record_the_endpoint(evaluated, service):
     found, said = evaluated("zero-shot")
     host = service.url.split("/")[2]
