@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,16 +20,50 @@ from kgdst.jobs.worker import Job
 from kgdst.settings import Settings
 from kgdst.trackers import TRAINABLE, build_tracker, train_tracker
 from kgdst.trackers.base import Tracker
+from kgdst.trackers.checks import check_training
 from kgdst.trackers.model_file import SUFFIX, save_model
 from kgdst.trackers.network.tracker import NetworkTracker
 from kgdst.trackers.splits import training_splits
 from kgdst.wikidata.knowledge import Knowledge
+
+MAX_SEED = 2**31 - 1
+
+
+def scored_split(corpus: Corpus) -> str:
+    return "test" if has_labels(corpus.splits.get("test", ())) else "dev"
+
+
+def training_part(corpus: Corpus) -> Corpus:
+    """What training may see. It never makes its choices on the split that is reported."""
+    if scored_split(corpus) == "test":
+        return corpus
+    return replace(corpus, splits={"train": corpus.split("train")})  # part of it becomes dev
+
+
+def check_corpus(corpus: Corpus, tracker: str) -> None:
+    """Refuse a corpus that the tracker could not be trained on, or scored on."""
+    if not has_labels(corpus.splits.get(scored_split(corpus), ())):
+        raise InputError(
+            f"{corpus.name} has no labelled test or dev split to score on. "
+            "Add dialogs, or move some labelled ones to test."
+        )
+    if tracker in TRAINABLE:
+        check_training(tracker, training_part(corpus))
+
+
+def check_settings(experiment: Experiment) -> None:
+    if not 0 <= experiment.seed <= MAX_SEED:
+        raise InputError(f"The seed is {experiment.seed}. Give a whole number from 0 to {MAX_SEED:,}.")
+    for name, options in experiment.options.items():
+        check_training(name, None, **options)
 
 
 def run_experiment(job: Job) -> None:
     experiment = job.run.request_as(Experiment)
     job.begin("Graph coverage")
     runner = _ExperimentRunner(job, experiment)
+    for name in experiment.trackers:  # the file may have changed while the run waited
+        check_corpus(runner.corpus, name)
     job.save("coverage", graph_coverage(runner.corpus, runner.knowledge, job.report))
     if experiment.trackers:
         runner.save_dialogs()
@@ -57,36 +90,23 @@ class _ExperimentRunner:
             replace(settings, offline=settings.offline or experiment.offline), strict=True
         )
         test = self.corpus.splits.get("test", ())
-        self.split = "test" if has_labels(test) else "dev"
+        self.split = scored_split(self.corpus)
         self.tracked = list(dict.fromkeys([self.split, "test"] if test else [self.split]))
-        source = _describe(self.knowledge.settings)
+        source = describe_knowledge(self.knowledge.settings)
         job.save("setting", EvaluationSetup(corpus_statistics(self.corpus), self.split, source))
-
-    @cached_property
-    def training_corpus(self) -> Corpus:
-        """What training may see. It never makes its choices on the split that is reported."""
-        if self.split == "test":
-            return self.corpus
-        return replace(self.corpus, splits={"train": self.corpus.split("train")})  # part of it becomes dev
 
     def save_dialogs(self) -> None:
         """Kept with the run, so that its errors can be read after the corpus has moved or changed."""
-        dialogs = self.corpus.splits.get(self.split, ())
-        if not has_labels(dialogs):
-            raise InputError(
-                f"{self.corpus.name} has no labelled test or dev split to score on. "
-                "Add dialogs, or move some labelled ones to test."
-            )
         self.job.save("ontology", ontology_document(self.corpus.ontology))
         for split in self.tracked:
             self.job.save("dialogs", self.corpus.split(split), split)
 
     def search(self, options: Mapping[str, Any]) -> Point:
         grid = run_grid(
-            self.training_corpus, self.knowledge, seed=self.seed, report=self.job.report, **options
+            training_part(self.corpus), self.knowledge, seed=self.seed, report=self.job.report, **options
         )
         self.job.save("grid", grid, "paper")
-        dev = replace(self.corpus, splits={"dev": training_splits(self.training_corpus).dev})
+        dev = replace(self.corpus, splits={"dev": training_splits(training_part(self.corpus)).dev})
         baseline = evaluate(build_tracker("fuzzy", dev.ontology), dev, "dev", self.knowledge)
         if baseline.labelled:
             self.job.save("baseline", baseline.scores)
@@ -106,7 +126,7 @@ class _ExperimentRunner:
                     saved = time.perf_counter()
 
         tracker = train_tracker(
-            name, self.training_corpus, self.knowledge, seed=self.seed, report=report, **options
+            name, training_part(self.corpus), self.knowledge, seed=self.seed, report=report, **options
         )
         seconds = time.perf_counter() - started
         self.job.save("curve", curve, name)
@@ -139,7 +159,7 @@ class _ExperimentRunner:
         self.job.save("outcome", result, tracker.name)
 
 
-def _describe(settings: Settings) -> str:
+def describe_knowledge(settings: Settings) -> str:
     if settings.offline:
         return "the cache alone, offline"
     # The host alone: the rest of a URL may hold a password.

@@ -45,5 +45,11 @@ class Run:
     def seconds(self) -> float:
         return (self.ended or time.time()) - self.started if self.started else 0.0
 
+    @property
+    def corpus_path(self) -> str | None:
+        """The file or folder that the run reads, if it reads one. Every kind of request names it alike."""
+        request = msgspec.json.decode(self.request) or {}
+        return (request.get("corpus") or {}).get("path")
+
     def request_as(self, shape: type[Shape]) -> Shape:
         return msgspec.json.decode(self.request, type=shape)

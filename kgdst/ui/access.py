@@ -8,6 +8,7 @@ import secrets
 import streamlit as st
 
 from kgdst.settings import flag
+from kgdst.ui import internals
 
 OWNER = "owner"
 """The one visitor of a server that is not shared."""
@@ -15,6 +16,18 @@ OWNER = "owner"
 _COOKIE = "kgdst_visitor"
 _COOKIE_SECONDS = 30 * 24 * 3600
 _TOKEN = re.compile(r"[0-9a-f]{32}")
+_SETTLED = "visitor-settled"
+
+# A token that the browser already holds always wins. Two tabs may still write at the same instant, so each
+# reads the cookie back a moment later. Where cookies are refused, the offered token lasts the session.
+_KEEP_COOKIE = """
+export default function ({ data, setStateValue }) {
+  const held = () => document.cookie.match(`(?:^|; )${data.name}=([0-9a-f]{32})(?:;|$)`)?.[1] ?? data.token;
+  const secure = location.protocol === "https:" ? "; secure" : "";
+  document.cookie = `${data.name}=${held()}; path=/; max-age=${data.seconds}; samesite=strict${secure}`;
+  setTimeout(() => (!data.settled || held() !== data.token) && setStateValue("token", held()), 100);
+}
+"""
 
 
 def is_shared() -> bool:
@@ -28,19 +41,33 @@ def visitor() -> str:
 
 
 def remember_visitor() -> None:
-    """Leave the visitor's token in a cookie: a reload loses session state, and URLs get passed round."""
-    if is_shared():
-        cookie = f"{_COOKIE}={_token()}; path=/; max-age={_COOKIE_SECONDS}; samesite=strict"
-        secure = '(location.protocol === "https:" ? "; secure" : "")'
-        st.html(f'<script>document.cookie = "{cookie}" + {secure}</script>', unsafe_allow_javascript=True)
+    """Keep the visitor's token in a cookie: a reload loses session state, and URLs get passed round.
+
+    Tabs that open together all come without one, so each waits here to hear which token the browser kept.
+    """
+    if not is_shared():
+        return
+    # A script test has no URL, and no browser to ask.
+    settled = _SETTLED in st.session_state or _is_token(st.context.cookies.get(_COOKIE)) or not st.context.url
+    keep = st.components.v2.component("kgdst_visitor", js=_KEEP_COOKIE)
+    offer = {"name": _COOKIE, "token": _token(), "seconds": _COOKIE_SECONDS, "settled": settled}
+    with st.container(key=f"{internals.HIDDEN}-visitor"):
+        kept = keep(key="visitor", data=offer, on_token_change=lambda: None).get("token")
+    if _is_token(kept):
+        st.session_state[_COOKIE], st.session_state[_SETTLED] = kept, True
+    elif not settled:
+        st.stop()
 
 
 def _token() -> str:
     if _COOKIE not in st.session_state:
         sent = st.context.cookies.get(_COOKIE)
-        known = isinstance(sent, str) and _TOKEN.fullmatch(sent)
-        st.session_state[_COOKIE] = sent if known else secrets.token_hex(16)
+        st.session_state[_COOKIE] = sent if _is_token(sent) else secrets.token_hex(16)
     return str(st.session_state[_COOKIE])
+
+
+def _is_token(sent: object) -> bool:
+    return isinstance(sent, str) and _TOKEN.fullmatch(sent) is not None
 
 
 def _is_loopback(address: str | None) -> bool:

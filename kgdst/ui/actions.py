@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from kgdst.ui import internals
+
 _SAVE = """
 export default function ({ data }) {
   if (window.kgdstSaved === data.click) return;
@@ -34,4 +36,5 @@ def save_button(label: str, name: str, make: Callable[[], str]) -> None:
     """
     if st.button(label, icon=":material/download:"):
         save = st.components.v2.component("kgdst_save", js=_SAVE)
-        save(data={"name": name, "text": make(), "click": secrets.token_hex(8)}, width="content")
+        with st.container(key=f"{internals.HIDDEN}-save"):
+            save(data={"name": name, "text": make(), "click": secrets.token_hex(8)})

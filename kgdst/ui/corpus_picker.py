@@ -12,12 +12,13 @@ from kgdst.corpora.choice import CorpusChoice
 from kgdst.dialog import Progress
 from kgdst.errors import KgdstError
 from kgdst.jobs import limits
-from kgdst.ui import uploads
+from kgdst.ui import shell, uploads
 from kgdst.ui.access import is_shared
+from kgdst.ui.actions import confirmed
 
 _NAMED = {"sample": "Sample: Singapore tours", "woz": "WOZ 2.0", "multiwoz": "MultiWOZ 2.2"}
 _UPLOAD, _PATH = "Upload your own…", "A folder or file on this machine…"
-_FORMATS = "A CSV or TSV table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ or SGD as it was distributed."
+_FORMATS = "A CSV, TSV or .xlsx table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ or SGD as it was distributed."
 
 
 def pick_corpus(
@@ -47,9 +48,7 @@ def pick_corpus(
             return CorpusChoice(path.name or typed, str(path))
         st.caption(f"{formats} An unpacked folder will do too.")
     elif option in mine:
-        if st.button("Remove this upload", type="tertiary", icon=":material/delete:", key=f"{key}-remove"):
-            uploads.remove(mine[option])
-            _choose(key, "sample")
+        _offer_removal(key, mine[option])
         return CorpusChoice(mine[option].name, str(mine[option]))
     elif _is_here(option):
         return CorpusChoice(option)
@@ -65,6 +64,15 @@ def _is_here(name: str) -> bool:
 def _choose(key: str, option: str) -> None:
     st.session_state[f"{key}-next"] = option
     st.rerun()
+
+
+def _offer_removal(key: str, path: Path) -> None:
+    confirmation = f"Remove {shell.literal(path.name)} from this server"
+    style = {"type": "tertiary", "icon": ":material/delete:"}
+    if confirmed("Remove this upload", confirmation, key=f"{key}-remove-{path.parent.name}", **style):
+        with shell.explaining():
+            uploads.remove(path)
+            _choose(key, "sample")
 
 
 def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str) -> None:

@@ -15,7 +15,11 @@ from streamlit.delta_generator import DeltaGenerator
 Container = DeltaGenerator
 """What `st.container` and `st.columns` give."""
 
+HIDDEN = "unseen"
+"""How the key of a container begins, if it only runs a script and must take up no room."""
+
 PAGE_CSS = """
+div:has(> [class*="st-key-unseen"]) { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4rem 1.25rem 3rem; }
 /* Columns stack on a phone, where a row of headings would head nothing. */
 @media (max-width: 640px) { .st-key-wide-only { display: none; } }

@@ -54,8 +54,7 @@ def ending(run: Run) -> None:
         st.info(f"Run {run.number} was cancelled. {run.message}")
     elif run.state in {"failed", "interrupted"}:
         what = "failed" if run.state == "failed" else "was interrupted"
-        message = run.message.replace(str(store().home), "KGDST_HOME") if is_shared() else run.message
-        shell.problem(f"Run {run.number} {what}. {message}")
+        shell.problem(f"Run {run.number} {what}. {run.message}")
 
 
 def duration(seconds: float) -> str:

@@ -11,6 +11,8 @@ from pathlib import Path, PurePath
 from kgdst.errors import InputError
 from kgdst.files import replacing
 from kgdst.jobs import limits
+from kgdst.jobs.queue import active_runs
+from kgdst.jobs.store import RunStore
 from kgdst.settings import Settings
 from kgdst.ui.access import is_shared, visitor
 
@@ -35,7 +37,11 @@ def keep(name: str, data: bytes) -> Path:
 
 
 def remove(path: Path) -> None:
+    """Unless a run has yet to read it."""
     if path in my_uploads():
+        for run in active_runs(RunStore(Settings.from_env().home)):
+            if run.corpus_path == str(path):
+                raise InputError(f"Run {run.number} needs {path.name}. Wait for it to end, or cancel it.")
         shutil.rmtree(path.parent, ignore_errors=True)
 
 

@@ -13,11 +13,13 @@ from kgdst.jobs.induction import InductionRequest, InductionSummary, SlotRanking
 from kgdst.jobs.run import Run
 from kgdst.ui import jobs, shell
 from kgdst.ui.access import is_shared
+from kgdst.ui.actions import confirmed
 from kgdst.ui.corpus_picker import pick_corpus
 
 _PASTE, _PICK = "Paste text", "Corpus or file"
+_CHOSEN, _AWAITED = "induce-run", "induce-awaited"
 _MAX_PASTED = 200_000  # characters; more goes in a file
-_FORMATS = "A text file of one utterance a line, a CSV or TSV table of dialogs, or a zipped corpus."
+_FORMATS = "A text file of one utterance a line, a CSV, TSV or .xlsx table of dialogs, or a zipped corpus."
 
 
 def finished_run() -> Run | None:
@@ -29,11 +31,17 @@ def finished_run() -> Run | None:
         title, key = "Utterances", f"induce-form-{finished[0].id if finished else ''}"
         with st.expander(title, expanded=not finished, key=key), shell.explaining():
             _form(runs)
-    if runs and runs[0].active:
-        jobs.progress(runs[0])
-        return None
+    active = [run for run in runs if run.active]
+    for run in reversed(active):
+        jobs.progress(run)
     if runs:
         jobs.ending(runs[0])
+    # Only the tab that waits for a run turns to it. Another tab may be in the middle of editing an older one.
+    awaited = st.session_state.setdefault(_AWAITED, active[0].id if active else None)
+    if any(run.id == awaited for run in active):
+        return None
+    if any(run.id == awaited for run in finished):
+        st.session_state[_CHOSEN], st.session_state[_AWAITED] = awaited, None
     return _choose(finished) if finished else None
 
 
@@ -81,25 +89,27 @@ def _form(runs: list[Run]) -> None:
         key="induce-way",
         persist_state="session",
     )
-    request = _pasted() if way == _PASTE else _picked()
+    request = _pasted(runs) if way == _PASTE else _picked()
     busy = any(run.active for run in runs)
     if st.button("Find slots", type="primary", disabled=busy or request is None) and request:
         if request.corpus is None:
             request.utterances()  # bad text is refused at once
         for run in runs:
-            if run.state != "done":  # they hold nothing
+            if not run.active and run.state != "done":  # they hold no result, and no page lists them
                 jobs.queue().delete(run)
         title = (
             " ".join(filter(None, (request.corpus.name, request.split))) if request.corpus else "pasted text"
         )
-        jobs.queue().submit("induce", title, request)
+        st.session_state[_AWAITED] = jobs.queue().submit("induce", title, request).id
         st.rerun()
 
 
-def _pasted() -> InductionRequest:
+def _pasted(runs: list[Run]) -> InductionRequest:
+    """A reload brings back the text that was last sent."""
+    sent = next(filter(None, (run.request_as(InductionRequest).text for run in runs)), None)
     text = st.text_area(
-        "One utterance a line. Replace this example with your own; a few hundred lines work best.",
-        files("kgdst.induction").joinpath("example.txt").read_text("utf-8"),
+        "One utterance a line. A few hundred lines of your own work best.",
+        sent or files("kgdst.induction").joinpath("example.txt").read_text("utf-8"),
         height=260,
         key="induce-text",
         persist_state="session",
@@ -130,13 +140,14 @@ def _choose(finished: list[Run]) -> Run:
         chosen = st.selectbox(
             "Run",
             by_id,
-            format_func=lambda key: f"Run {by_id[key].number}: {by_id[key].title}",
-            key=f"induce-run-{finished[0].id}",
+            format_func=lambda key: jobs.title(by_id[key]),
+            key=_CHOSEN,
             persist_state="session",
         )
         st.selectbox("Ranking method", METHODS, key="induce-method", persist_state="session")
-        with st.popover("Delete", icon=":material/delete:"):
-            if st.button("Delete this run and its edits"):
-                jobs.queue().delete(by_id[chosen])
-                st.rerun()
-    return by_id[chosen]
+        run = by_id[chosen]
+        confirmation = f"Delete run {run.number} and its edits"
+        if confirmed("Delete", confirmation, key=f"delete-{run.id}", icon=":material/delete:"):
+            jobs.queue().delete(run)
+            st.rerun()
+    return run

@@ -1,14 +1,20 @@
 """A corpus's statistics, and how much of it the graph covers."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from kgdst.corpora import corpus_statistics
+from kgdst.corpora import corpus_folder, corpus_statistics
 from kgdst.corpora.choice import CorpusChoice
+from kgdst.corpora.source import open_source
+from kgdst.errors import InputError
+from kgdst.jobs.experiment import check_corpus
 from kgdst.jobs.results import ExperimentResults
+from kgdst.trackers import TRAINABLE, UNTRAINED
 from kgdst.ui.train import charts
 
 Statistics = Mapping[str, Any]
@@ -17,10 +23,49 @@ _COUNTS = {"dialogs": "Dialogs", "turns": "Turns", "scored_turns": "Scored turns
 _SHARES = {"unseen_in_train": "Gold values never seen in train", "outside_ontology": "Not in the ontology"}
 
 
+@dataclass(frozen=True)
+class CorpusReport:
+    """All of a corpus that stays in the server's memory. A run reads the corpus anew."""
+
+    statistics: Statistics
+    refusals: Mapping[str, str]  # by tracker, why it cannot be run on this corpus
+
+
+def inspect_corpus(choice: CorpusChoice) -> CorpusReport:
+    """The corpus as it is now. It is read again only when one of its files has changed."""
+    return _inspect(choice, _fingerprint(choice))
+
+
 @st.cache_data(max_entries=64, show_spinner="Reading the corpus…")
-def read_statistics(choice: CorpusChoice) -> Statistics:
-    """Only these few numbers stay in the server's memory. A run reads the corpus anew."""
-    return corpus_statistics(choice.load())
+def _inspect(choice: CorpusChoice, fingerprint: int) -> CorpusReport:
+    corpus, refusals = choice.load(), {}
+    for tracker in (*TRAINABLE, *UNTRAINED):
+        try:
+            check_corpus(corpus, tracker)
+        except InputError as error:
+            refusals[tracker] = str(error)
+    return CorpusReport(corpus_statistics(corpus), refusals)
+
+
+def _fingerprint(choice: CorpusChoice) -> int:
+    path = Path(choice.path) if choice.path else corpus_folder(choice.name)
+    try:
+        if path.is_dir():
+            with open_source(path, choice.name) as source:
+                files = [path / file for file in source.files]
+        else:
+            files = [path, *sorted(path.parent.glob("*.json"))]  # a table's ontology lies beside it
+    except (OSError, ValueError):
+        return 0  # reading it will say what is wrong
+    return hash(tuple((file, _version(file)) for file in files))
+
+
+def _version(file: Path) -> tuple[int, ...]:
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def summary(statistics: Statistics) -> str:

@@ -8,6 +8,8 @@ from kgdst.corpora.state_text import format_state
 from kgdst.dialog import Frame
 from kgdst.evaluation.mistakes import Case, list_cases
 from kgdst.jobs.results import ExperimentResults
+from kgdst.trackers import TRAINABLE
+from kgdst.ui import privacy
 from kgdst.ui.handoff import open_on_dialog_page
 from kgdst.ui.train.scores import choose_schedule
 
@@ -95,15 +97,7 @@ def _show_case(results: ExperimentResults, case: Case, tracker: str) -> None:
         for number in range(max(0, position - _CONTEXT), position + 1):
             turn = case.dialog.turns[number]
             st.text(f"{'▶ ' if number == position else ''}{number + 1}. {turn.speaker}: {turn.text}")
-        model = results.model(tracker)
-        with st.container(horizontal=True):
-            for label, end, extent in (
-                ("Open on the Dialog page", position + 1, ", up to this turn"),
-                ("Open the whole dialog", None, ""),
-            ):
-                tip = f"`{tracker if model else 'zero-shot'}` tracks it there{extent}."
-                if st.button(label, help=tip, type="primary" if end else "secondary"):
-                    open_on_dialog_page(case.dialog.turns[:end], None if model else results.ontology, model)
+        _offer_dialog_page(results, case, tracker)
     with frames:
         st.text(f"Gold: {describe(case.gold)}")
         if results.setup and results.setup.statistics["format"] == "dstc4" and not case.turn.last:
@@ -112,3 +106,25 @@ def _show_case(results: ExperimentResults, case: Case, tracker: str) -> None:
             faults = {"missed": case.missed(name), "extra": case.extra(name)}
             lines = [f"\n    {kind}: {describe(frame)}" for kind, frame in faults.items() if frame]
             st.text(f"{'✗' if lines else '✓'} {name}: {describe(case.frames[name])}{''.join(lines)}")
+
+
+def _offer_dialog_page(results: ExperimentResults, case: Case, tracker: str) -> None:
+    model = results.model(tracker)
+    if tracker in TRAINABLE and model is None:
+        st.caption("This tracker's model is gone from the run's folder, so it cannot track this dialog.")
+        return
+    if (
+        results.experiment.offline and results.experiment.corpus.path
+    ):  # the Dialog page asks, as the run did not
+        privacy.show_notice("this dialog")
+    with st.container(horizontal=True):
+        for label, end, extent in (
+            ("Open on the Dialog page", case.turn.position + 1, ", up to this turn"),
+            ("Open the whole dialog", None, ""),
+        ):
+            tip = f"`{tracker}` tracks it there{extent}."
+            if st.button(label, help=tip, type="primary" if end else "secondary"):
+                if model:
+                    open_on_dialog_page(case.dialog.turns[:end], model=model)
+                else:
+                    open_on_dialog_page(case.dialog.turns[:end], results.ontology, tracker=tracker)

@@ -8,14 +8,15 @@ from typing import Any
 import streamlit as st
 
 from kgdst.corpora.choice import CorpusChoice
+from kgdst.errors import InputError
 from kgdst.jobs import limits
+from kgdst.jobs.experiment import check_settings
 from kgdst.jobs.results import Experiment
-from kgdst.settings import Settings
 from kgdst.trackers.network.options import RECIPES
-from kgdst.ui import jobs, shell
+from kgdst.ui import jobs, privacy, shell
 from kgdst.ui.access import is_shared
 from kgdst.ui.corpus_picker import pick_corpus
-from kgdst.ui.train.corpus import Statistics, read_statistics, show_statistics, summary
+from kgdst.ui.train.corpus import Statistics, inspect_corpus, show_statistics, summary
 
 CHOSEN_RUN = "train-run"
 
@@ -33,6 +34,7 @@ _KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def start(experiment: Experiment) -> None:
+    _check(experiment)
     what = ", ".join(experiment.trackers) or "graph coverage"
     grid = " and the grid" if experiment.grid else ""
     title = f"{experiment.corpus.name}, seed {experiment.seed}: {what}{grid}"
@@ -40,39 +42,39 @@ def start(experiment: Experiment) -> None:
     st.rerun()
 
 
+def offer_to_start(label: str, experiment: Experiment, *, key: str, unreachable: bool = False) -> None:
+    """A button for a run like an earlier one, and another for the cache alone where that may be wanted."""
+    private = not experiment.offline and experiment.corpus.path is not None and privacy.show_notice()
+    with st.container(horizontal=True):
+        asked = st.button(label, key=key, type="secondary" if unreachable else "primary")
+        offline = (private or unreachable) and st.button(
+            "Start it offline, on the cache alone",
+            key=f"{key}-offline",
+            type="primary" if unreachable else "secondary",
+        )
+    if asked or offline:
+        with shell.explaining():
+            start(replace(experiment, offline=offline or experiment.offline))
+
+
 def show_form(busy: bool) -> None:
     left, right = st.columns([2, 3])
     choice, statistics = None, None
     with left, shell.explaining():
-        choice = pick_corpus("train-corpus", check=read_statistics)
-        statistics = read_statistics(choice) if choice else None
-    with right, st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"):
-        picked = st.pills(
-            "Trackers",
-            _TRACKERS,
-            selection_mode="multi",
-            default=_AT_FIRST,
-            wrap=True,
-            help="\n".join(f"- `{name}`: {meaning}" for name, meaning in _TRACKERS.items()),
-            key="train-trackers",
-            **_KEPT,
-        )
-        trackers = tuple(name for name in _TRACKERS if name in picked)
-        waiting = busy and is_shared()
-        train = st.button(
-            "Train",
-            type="primary",
-            icon=":material/play_arrow:",
-            width=130,
-            disabled=statistics is None or not trackers or waiting,
-            help=None if trackers else "Choose at least one tracker.",
-        )
+        choice = pick_corpus("train-corpus", check=inspect_corpus)
+        statistics = inspect_corpus(choice).statistics if choice else None
+    row = right.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom")
+    with row:
+        trackers = _pick_trackers()
+    with right:
+        offline = privacy.cache_alone_toggle("train-offline")
+    remarks = right.container()
+    if choice and statistics and choice.path and not offline:
+        with remarks:
+            privacy.show_notice()
     left, right = st.columns([2, 3])
     with right.expander("Settings"):
         seed, grid, options = _settings(trackers)
-        offline = not Settings.from_env().offline and st.toggle(
-            "Offline: use the cache alone, and ask Wikidata nothing", key="train-offline", **_KEPT
-        )
         if statistics and choice and statistics["format"] == "dstc2":
             transcripts = st.toggle(
                 "Use transcripts, not the recogniser's n-best lists", key="train-transcripts"
@@ -80,14 +82,51 @@ def show_form(busy: bool) -> None:
             choice = replace(choice, transcripts=transcripts)
         if is_shared():
             st.caption(limits.SUMMARY)
+
+    waiting, experiment = busy and is_shared(), None
     if choice and statistics:
         with left:
             measure = _about(choice, statistics, waiting)
-        with shell.explaining():
-            if train:
-                start(Experiment(choice, trackers, seed, grid, options, offline))
+        with remarks, shell.explaining():
             if measure:
                 start(Experiment(choice, (), offline=offline))
+            experiment = _check(Experiment(choice, trackers, seed, grid, options, offline))
+    train = row.button(
+        "Train",
+        type="primary",
+        icon=":material/play_arrow:",
+        width=130,
+        disabled=experiment is None or not trackers or waiting,
+        help=None if trackers else "Choose at least one tracker.",
+        key="train-start",
+    )
+    if train and experiment and trackers:
+        with remarks, shell.explaining():
+            start(experiment)
+
+
+def _check(experiment: Experiment) -> Experiment:
+    """Refuse now what would fail in the worker, perhaps after a long wait."""
+    refusals = inspect_corpus(experiment.corpus).refusals
+    for tracker in experiment.trackers:
+        if tracker in refusals:
+            raise InputError(f"{tracker} cannot be run. {refusals[tracker]}")
+    check_settings(experiment)
+    return experiment
+
+
+def _pick_trackers() -> tuple[str, ...]:
+    picked = st.pills(
+        "Trackers",
+        _TRACKERS,
+        selection_mode="multi",
+        default=_AT_FIRST,
+        wrap=True,
+        help="\n".join(f"- `{name}`: {meaning}" for name, meaning in _TRACKERS.items()),
+        key="train-trackers",
+        **_KEPT,
+    )
+    return tuple(name for name in _TRACKERS if name in picked)
 
 
 def _about(choice: CorpusChoice, statistics: Statistics, waiting: bool) -> bool:
@@ -95,15 +134,12 @@ def _about(choice: CorpusChoice, statistics: Statistics, waiting: bool) -> bool:
     with st.expander(summary(statistics)):
         st.text(f"{choice.name}, in the format “{statistics['format']}”")
         show_statistics(statistics)
-        with st.container(horizontal=True):
-            if not is_shared() and choice.path and st.button("Read it again"):
-                read_statistics.clear(choice)
-                st.rerun()
-            tip = "Looks up the corpus's words, and trains nothing. A training measures this too."
-            return st.button("Measure the graph's coverage", help=tip, disabled=waiting)
+        tip = "Looks up the corpus's words, and trains nothing. A training measures this too."
+        return st.button("Measure the graph's coverage", help=tip, disabled=waiting)
 
 
 def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mapping[str, Any]]]:
+    """No field has bounds: the browser would hold back a number beyond them, and train without it."""
     grid = st.toggle(
         "Search the paper's grid of λ, γ and τ",
         help="432 settings in 48 trainings, chosen on dev, for Tables 4-7 and Figures 4-7. "
@@ -114,7 +150,7 @@ def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mappin
     )
     grid = grid and "paper" in trackers
     first, second = st.columns(2)
-    seed = first.number_input("Seed", 0, 2**31 - 1, key="train-seed", **_KEPT)
+    seed = first.number_input("Seed", value=0, key="train-seed", **_KEPT)
     recipe = second.selectbox(
         "Recipe for paper, bow and bow-w2v",
         _RECIPES,
@@ -124,20 +160,18 @@ def _settings(trackers: tuple[str, ...]) -> tuple[int, bool, Mapping[str, Mappin
     )
     usual = RECIPES[recipe]
 
-    def number(place: Any, name: str, label: str, low: float, high: float, **more: Any) -> dict[str, Any]:
+    def number(place: Any, name: str, label: str, **more: Any) -> dict[str, Any]:
         """An empty field leaves the recipe's own value."""
         hint = "chosen on dev" if getattr(usual, name) is None else f"{getattr(usual, name):g}"
-        value = place.number_input(
-            label, low, high, None, placeholder=hint, key=f"train-{name}", **_KEPT, **more
-        )
+        value = place.number_input(label, value=None, placeholder=hint, key=f"train-{name}", **_KEPT, **more)
         return {} if value is None or more.get("disabled") else {name: value}
 
     spread, memory, threshold, epochs = st.columns(4)
-    graph = number(spread, "smoothing", "Spread λ", 0.0, 100.0, step=0.5, disabled=grid)
+    graph = number(spread, "smoothing", "Spread λ", step=0.5, format="%g", disabled=grid)
     network = {} if recipe == "default" else {"recipe": recipe}
-    network |= number(memory, "discount", "Memory γ", 0.0, 1.0, step=0.125, format="%g", disabled=grid)
-    network |= number(threshold, "threshold", "Threshold τ", 0.0, 1.0, step=0.1, disabled=grid)
-    network |= number(epochs, "epochs", "Epochs, at most", 1, 10_000, help="`ranker` sets its own.")
+    network |= number(memory, "discount", "Memory γ", step=0.125, format="%g", disabled=grid)
+    network |= number(threshold, "threshold", "Threshold τ", step=0.1, format="%g", disabled=grid)
+    network |= number(epochs, "epochs", "Epochs, at most", step=1, help="`ranker` sets its own.")
     vectors = {}
     if not is_shared() and (
         path := st.text_input(

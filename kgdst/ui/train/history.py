@@ -18,7 +18,7 @@ _COMPARED_AT_FIRST = 3
 
 
 def run_title(run: Run) -> str:
-    return f"Run {run.number} · {run.title} ({time.strftime('%d %b %H:%M', time.localtime(run.created))})"
+    return f"{jobs.title(run)} ({time.strftime('%d %b %H:%M', time.localtime(run.created))})"
 
 
 def show_comparison(runs: Sequence[Run]) -> None:

@@ -13,7 +13,6 @@ from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import METRICS, Scores
 from kgdst.evaluation.mistakes import clearest_gain
 from kgdst.jobs.results import SCHEDULES, ExperimentResults, on_schedule
-from kgdst.ui import shell
 from kgdst.ui.train import charts, form
 from kgdst.ui.train.errors import cases_of, describe
 from kgdst.ui.train.scores import TITLES, show_method
@@ -40,12 +39,12 @@ def show_paper(results: ExperimentResults) -> None:
 
 
 def _offer_grid(results: ExperimentResults) -> None:
-    with shell.explaining():
-        if st.button(
-            "Run again with the grid (48 trainings), for Tables 4-7 and Figures 4-7", type="primary"
-        ):
-            trackers = tuple(dict.fromkeys((*results.experiment.trackers, "paper")))
-            form.start(replace(results.experiment, trackers=trackers, grid=True))
+    trackers = tuple(dict.fromkeys((*results.experiment.trackers, "paper")))
+    form.offer_to_start(
+        "Run again with the grid (48 trainings), for Tables 4-7 and Figures 4-7",
+        replace(results.experiment, trackers=trackers, grid=True),
+        key=f"grid-{results.run.id}",
+    )
 
 
 def _thresholds(grid: Grid | None) -> None:

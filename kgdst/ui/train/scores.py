@@ -37,7 +37,7 @@ def show_caveats(results: ExperimentResults) -> None:
         caveats.append(
             "**A demonstration, not evidence:** the sample is small, model-written and model-labelled."
         )
-    if results.setup and results.setup.split != "test":
+    if results.trackers and results.setup and results.setup.split != "test":
         caveats.append("**Scored on dev,** as no test split has labels. Part of train stood in for dev.")
     if results.coverage and results.coverage.unresolved:
         caveats.append(

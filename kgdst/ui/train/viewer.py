@@ -1,15 +1,15 @@
 """The visitor's runs: the one under way, and the results of the one chosen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import streamlit as st
 
 from kgdst.jobs.results import ExperimentResults
 from kgdst.jobs.run import Run
-from kgdst.ui import jobs, shell
+from kgdst.ui import jobs
+from kgdst.ui.actions import confirmed
 from kgdst.ui.train import corpus, errors, history, paper, scores
-from kgdst.ui.train.form import CHOSEN_RUN, start
+from kgdst.ui.train.form import CHOSEN_RUN, offer_to_start
 
 
 def show_runs(runs: Sequence[Run]) -> None:
@@ -26,28 +26,21 @@ def show_runs(runs: Sequence[Run]) -> None:
             label_visibility="collapsed",
         )
         run = by_id[key]
-        with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
-            if st.button(f"Delete run {run.number} and its models", type="primary"):
-                jobs.queue().delete(run)
-                st.rerun()
+        confirmation = f"Delete run {run.number} and its models"
+        if confirmed("Delete", confirmation, key=f"delete-{run.id}", icon=":material/delete:"):
+            jobs.queue().delete(run)
+            st.rerun()
     for active in (other for other in reversed(runs) if other.active):
         jobs.progress(active, _show_live if active is run else None)
     if not run.active:
         jobs.ending(run)
         results = ExperimentResults(jobs.store(), run)
         if run.state != "done":
-            _offer_again(results)
+            unreachable = "KGDST_OFFLINE" in run.message
+            offer_to_start(
+                "Start it again", results.experiment, key=f"again-{run.id}", unreachable=unreachable
+            )
         _show_results(results, runs)
-
-
-def _offer_again(results: ExperimentResults) -> None:
-    with st.container(horizontal=True):
-        again = st.button("Start it again")
-        unreachable = "KGDST_OFFLINE" in results.run.message
-        offline = unreachable and st.button("Start it offline, on the cache alone", type="primary")
-    if again or offline:
-        with shell.explaining():
-            start(replace(results.experiment, offline=offline or results.experiment.offline))
 
 
 def _show_live(run: Run) -> None:
