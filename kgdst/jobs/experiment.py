@@ -5,7 +5,6 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 from kgdst.corpora import corpus_statistics
 from kgdst.corpora.ontology import ontology_document
@@ -15,6 +14,7 @@ from kgdst.evaluation.coverage import graph_coverage
 from kgdst.evaluation.evaluate import evaluate
 from kgdst.evaluation.grid import Grid, Point, run_grid, threshold_scores
 from kgdst.evaluation.metrics import has_labels
+from kgdst.evaluation.provenance import KnowledgeUsed
 from kgdst.jobs.results import EvaluationSetup, Experiment, TrackerResult
 from kgdst.jobs.worker import Job
 from kgdst.settings import Settings
@@ -92,7 +92,7 @@ class _ExperimentRunner:
         test = self.corpus.splits.get("test", ())
         self.split = scored_split(self.corpus)
         self.tracked = list(dict.fromkeys([self.split, "test"] if test else [self.split]))
-        source = describe_knowledge(self.knowledge.settings)
+        source = str(KnowledgeUsed.of(self.knowledge.settings))
         job.save("setting", EvaluationSetup(corpus_statistics(self.corpus), self.split, source))
 
     def save_dialogs(self) -> None:
@@ -155,12 +155,7 @@ class _ExperimentRunner:
             tracker.threshold,
             training_seconds,
             len(scored.unresolved),
+            scored.gold_topic,
+            scored.unlabelled,
         )
         self.job.save("outcome", result, tracker.name)
-
-
-def describe_knowledge(settings: Settings) -> str:
-    if settings.offline:
-        return "the cache alone, offline"
-    # The host alone: the rest of a URL may hold a password.
-    return f"the endpoint at {urlsplit(settings.endpoint).hostname}" if settings.endpoint else "Wikidata"

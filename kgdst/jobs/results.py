@@ -14,7 +14,7 @@ from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.sheet import write_rows
 from kgdst.dialog import Dialog
 from kgdst.evaluation.coverage import Coverage
-from kgdst.evaluation.dstc4_files import Track
+from kgdst.evaluation.dstc4_files import Track, official_scores
 from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import ALL, METRICS, Intervals, Metrics, Scores
 from kgdst.jobs.run import Run
@@ -54,6 +54,8 @@ class TrackerResult:
     threshold: float
     training_seconds: float | None
     unresolved: int  # words of the scored split
+    gold_topic: bool = False  # the tracker was told each turn's topic
+    unlabelled: int = 0  # turns that the scores leave out, for lack of a label
 
 
 def on_schedule(scores: Scores, schedule: int) -> Metrics:
@@ -106,6 +108,19 @@ class ExperimentResults:
     def tracks(self, split: str) -> dict[str, Track]:
         return self.store.load(self.run, f"track {split}", Track)
 
+    def official(self) -> dict[str, Scores]:
+        """By tracker, what the official DSTC4 scorer makes of the scored split's track file."""
+        split = self.method()["split"]
+        return {
+            name: official_scores(self.dialogs[split], track) for name, track in self.tracks(split).items()
+        }
+
+    @property
+    def unresolved(self) -> int:
+        """How many words, at least, the run had no knowledge of, because it could not look them up."""
+        counts = [result.unresolved for result in self.trackers.values()]
+        return max([self.coverage.unresolved if self.coverage else 0, *counts])
+
     def model(self, tracker: str) -> Path | None:
         return next(self.store.folder(self.run).glob(f"{tracker}.*.kgdst"), None)
 
@@ -128,6 +143,8 @@ class ExperimentResults:
             "corpus": self.experiment.corpus.name,
             "split": self.setup and self.setup.split,
             "knowledge": self.setup and self.setup.knowledge,
+            "unresolved_words": self.unresolved,
+            "gold_topic": any(result.gold_topic for result in self.trackers.values()),
             "seed": self.experiment.seed,
         }
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
-
-FORMAT_VERSION = 2
 
 # Format 1 stored the function that did the work, so a run broke when its module moved.
 _KINDS_IN_FORMAT_1 = {
@@ -15,18 +14,6 @@ _KINDS_IN_FORMAT_1 = {
     "kgdst.induction.work:run": "induce",
     "kgdst.induction.work:download": "download",
 }
-
-
-def version_of(db: Database) -> int:
-    """0 for a new file."""
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def upgrade(db: Database) -> None:
-    """Call it within a write transaction, so that it happens once, and whole or not at all."""
-    for step in (_create_format_1, _migrate_to_format_2)[version_of(db) :]:
-        step(db)
-    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _create_format_1(db: Database) -> None:
@@ -46,3 +33,25 @@ def _migrate_to_format_2(db: Database) -> None:
     for run in list(runs.rows_where(select="id, owner, number, kind", order_by="number")):
         runs.update(run["id"], {"kind": _KINDS_IN_FORMAT_1.get(run["kind"], run["kind"])})
         owners.insert({"owner": run["owner"], "last_number": run["number"]}, replace=True)
+    _record_gold_topics(db)
+
+
+def _record_gold_topics(db: Database) -> None:
+    """Format 1's trackers were given the topic of each turn that had one, but their scores did not say so."""
+    results = db.table("results")
+    for row in list(results.rows_where("part = 'setting'")):
+        setup = json.loads(row["document"])
+        statistics = setup["statistics"]
+        topics = statistics["splits"].get(setup["split"], {}).get("topics", {})
+        if statistics["ontology"]["topics"] > 1 and topics.keys() - {"GOAL"}:
+            results.convert(
+                "document", _with_gold_topic, where="run = ? AND part = 'outcome'", where_args=[row["run"]]
+            )
+
+
+def _with_gold_topic(document: str) -> str:
+    return json.dumps(json.loads(document) | {"gold_topic": True})
+
+
+MIGRATIONS = (_create_format_1, _migrate_to_format_2)
+"""A file's format is the number of these that it has had."""

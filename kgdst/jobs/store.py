@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from kgdst.errors import KgdstError
+from kgdst.files import open_database
 from kgdst.jobs import schema
 from kgdst.jobs.run import FinalState, Run, RunKind, RunStatus, Shape
 
@@ -167,25 +168,15 @@ class RunStore:
 
     @contextmanager
     def _transaction(self) -> Iterator[Database]:
-        with self._open() as db, _write_lock(db):
+        """`db.atomic()` locks at the first write, and fails if another process wrote since the first read."""
+        with self._open() as db, db.conn:
+            db.execute("BEGIN IMMEDIATE")
             yield db
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
-        from sqlite_utils import Database  # it loads pandas, which a first launch has no use for
-
-        with self._explaining():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=30)) as connection:
-                db = Database(connection, execute_plugins=False)
-                version = schema.version_of(db)
-                if version > schema.FORMAT_VERSION:
-                    raise KgdstError(f"{self.path} was written by a newer kgdst. Upgrade kgdst to use it.")
-                if version < schema.FORMAT_VERSION:
-                    db.execute("PRAGMA auto_vacuum = FULL")  # so that a deleted run's words leave the disk
-                    with _write_lock(db):
-                        schema.upgrade(db)
-                yield db
+        with self._explaining(), open_database(self.path, schema.MIGRATIONS, KgdstError) as db:
+            yield db
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -213,14 +204,6 @@ def folder_size(folder: Path) -> int:
 
 def to_json(document: object) -> str:
     return msgspec.json.encode(document).decode()
-
-
-@contextmanager
-def _write_lock(db: Database) -> Iterator[None]:
-    """`db.atomic()` locks at the first write, and fails if another process wrote since the first read."""
-    with db.conn:
-        db.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def _update_if_active(db: Database, run: Run, **changes: object) -> bool:

@@ -2,17 +2,16 @@
 
 import streamlit as st
 
-from kgdst.jobs.experiment import describe_knowledge
+from kgdst.evaluation.provenance import look_up_notice
 from kgdst.settings import Settings
 from kgdst.ui import shell
 
 
 def show_notice(what: str = "this corpus") -> bool:
     """Whether there was anything to say."""
-    settings = Settings.from_env()
-    if not settings.offline:
-        shell.note(f"The words and short phrases of {what} are sent to {describe_knowledge(settings)}.")
-    return not settings.offline
+    if notice := look_up_notice(what, Settings.from_env()):
+        shell.note(notice)
+    return notice is not None
 
 
 def cache_alone_toggle(key: str) -> bool:

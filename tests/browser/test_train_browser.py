@@ -5,14 +5,16 @@ import re
 import shutil
 from types import SimpleNamespace
 
+import openpyxl
 import pytest
 from conftest import ROOT, running_app
 from mock_wikidata import mock_service
 from playwright.sync_api import expect
 from train_corpus import MARKDOWN, write_corpus
 
+from kgdst.corpora.choice import CorpusChoice
 from kgdst.induction.draft import DraftSlot
-from kgdst.jobs.results import Experiment
+from kgdst.jobs.results import Experiment, ExperimentResults
 from kgdst.jobs.run import RunStatus
 from kgdst.jobs.store import RunStore
 from kgdst.jobs.worker import execute
@@ -386,6 +388,7 @@ def test_an_older_tab_keeps_a_newer_tabs_edits(page, own, finished):
 
     def add_colour(tab, colour):
         tab.get_by_role("combobox", name="Values of Color").focus()
+        settle(tab)  # focusing scrolls, which would close the list
         tab.keyboard.type(colour)
         tab.get_by_role("option", name=colour).wait_for()
         tab.keyboard.press("Enter")
@@ -409,3 +412,42 @@ def test_an_older_tab_keeps_a_newer_tabs_edits(page, own, finished):
     assert (slots.keys(), slots["look"][-2:]) == ({"look", "price", "garment"}, ["teal", "pink"])
     settle(page)
     assert {slot.name for slot in own.store.load(run, "edits", DraftSlot).values()} == slots.keys()
+
+
+def test_the_figures_beside_the_published_ones_are_the_official_csvs(page, own):
+    run = done_here(own.store, Experiment(CorpusChoice("sample"), ("zero-shot",)))
+    # Whatever order the values were written in, the page and the file must agree.
+    track = own.store.load(run, "track test", dict)["zero-shot"]
+    gold = ExperimentResults(own.store, run).dialogs["test"]
+    track["frames"] = [
+        [
+            {slot: values[::-1] for slot, values in label.frame.items()} if label else {}
+            for label in dialog.labels
+        ]
+        for dialog in gold
+    ]
+    own.store.save(run, "track test", "zero-shot", track)
+    page.goto(f"{own.url}/train")
+    page.get_by_text("gold topic").wait_for()
+    open_tab(page, "Export")
+    lines = download(page, "Official DSTC4 scores").read_text().splitlines()
+    figures = [float(line.split(", ")[-1]) for line in lines if line.startswith("all, all, ")]
+    assert figures[0] < figures[3] == 1
+    open_tab(page, "The paper's tables")
+    cells = page.get_by_role("row").filter(has_text="zero-shot").get_by_text(re.compile(r"^\d\.\d+$"))
+    expect(cells).to_have_text([f"{figure:.4f}" for figure in figures])
+
+
+def test_a_workbook_is_uploaded_and_its_slots_of_several_values_are_named(page, own, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["dialog", "speaker", "text", "state"])
+    for number in range(16):
+        book.active.append(
+            [number, "user", "A large one with ham and olives", "size=large; toppings=ham|olives"]
+        )
+    book.save(tmp_path / "pizza.xlsx")
+    page.goto(f"{own.url}/train")
+    upload(page, tmp_path / "pizza.xlsx")
+    page.get_by_text("16 dialogs").click()
+    expect(page.get_by_text("Slots that hold several values: toppings.")).to_be_visible()
+    expect(button(page, "Train")).to_be_enabled()

@@ -18,15 +18,17 @@ from kgdst.jobs.store import RunStore
 from kgdst.jobs.worker import execute
 from kgdst.ui.train.models import available_models
 
+FIXTURE = ROOT / "tests" / "fixtures" / "runs-1.zip"
+
 
 @pytest.fixture
 def store(home):
-    shutil.unpack_archive(ROOT / "tests" / "fixtures" / "runs-1.zip", home)
+    shutil.unpack_archive(FIXTURE, home)
     return RunStore(home)
 
 
 def query(store, sql):
-    with closing(sqlite3.connect(store.path)) as connection:
+    with closing(sqlite3.connect(store.path)) as connection, connection:
         return connection.execute(sql).fetchall()
 
 
@@ -69,6 +71,15 @@ def test_a_training_keeps_its_results_and_its_model(store):
     assert frames == [list(dialog) for dialog in results.tracks("test")["bow"].frames]
 
 
+def test_old_scores_say_whether_the_gold_topic_was_given(store):
+    assert not any(
+        result.gold_topic for result in ExperimentResults(store, numbered(store, 1)).trackers.values()
+    )
+    shutil.unpack_archive(FIXTURE, store.home)
+    query(store, """UPDATE results SET document = replace(document, '"topics":1,', '"topics":2,')""")
+    assert all(result.gold_topic for result in ExperimentResults(store, numbered(store, 1)).trackers.values())
+
+
 def test_an_induction_keeps_its_rankings_and_edits(store):
     run = numbered(store, 3)
     assert store.load(run, "overview", InductionSummary)[""].utterances == 7
@@ -92,14 +103,14 @@ def test_numbers_go_on_from_each_owners_last(store):
 
 
 def test_a_migration_that_fails_leaves_the_file_as_it_was(store, monkeypatch):
-    migrate = schema._migrate_to_format_2
+    create, migrate = schema.MIGRATIONS
 
     def fill_the_disk(db):
         migrate(db)
         raise sqlite3.OperationalError("database or disk is full")
 
     before = query(store, "SELECT * FROM sqlite_master"), query(store, "SELECT * FROM runs")
-    monkeypatch.setattr(schema, "_migrate_to_format_2", fill_the_disk)
+    monkeypatch.setattr(schema, "MIGRATIONS", (create, fill_the_disk))
     with pytest.raises(KgdstError, match="Free some space"):
         store.active()
     assert (query(store, "SELECT * FROM sqlite_master"), query(store, "SELECT * FROM runs")) == before

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from kgdst.corpora import corpus_folder, corpus_statistics
+from kgdst.corpora import corpus_statistics
 from kgdst.corpora.choice import CorpusChoice
-from kgdst.corpora.source import open_source
 from kgdst.errors import InputError
 from kgdst.jobs.experiment import check_corpus
 from kgdst.jobs.results import ExperimentResults
@@ -33,11 +31,11 @@ class CorpusReport:
 
 def inspect_corpus(choice: CorpusChoice) -> CorpusReport:
     """The corpus as it is now. It is read again only when one of its files has changed."""
-    return _inspect(choice, _fingerprint(choice))
+    return _inspect(choice, choice.fingerprint())
 
 
 @st.cache_data(max_entries=64, show_spinner="Reading the corpus…")
-def _inspect(choice: CorpusChoice, fingerprint: int) -> CorpusReport:
+def _inspect(choice: CorpusChoice, fingerprint: str) -> CorpusReport:
     corpus, refusals = choice.load(), {}
     for tracker in (*TRAINABLE, *UNTRAINED):
         try:
@@ -45,27 +43,6 @@ def _inspect(choice: CorpusChoice, fingerprint: int) -> CorpusReport:
         except InputError as error:
             refusals[tracker] = str(error)
     return CorpusReport(corpus_statistics(corpus), refusals)
-
-
-def _fingerprint(choice: CorpusChoice) -> int:
-    path = Path(choice.path) if choice.path else corpus_folder(choice.name)
-    try:
-        if path.is_dir():
-            with open_source(path, choice.name) as source:
-                files = [path / file for file in source.files]
-        else:
-            files = [path, *sorted(path.parent.glob("*.json"))]  # a table's ontology lies beside it
-    except (OSError, ValueError):
-        return 0  # reading it will say what is wrong
-    return hash(tuple((file, _version(file)) for file in files))
-
-
-def _version(file: Path) -> tuple[int, ...]:
-    try:
-        status = file.stat()
-    except (OSError, ValueError):
-        return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def summary(statistics: Statistics) -> str:
@@ -88,6 +65,13 @@ def show_statistics(statistics: Statistics) -> None:
     if statistics["ontology"]["topics"] > 1:
         topics = pd.DataFrame({name: split["topics"] for name, split in statistics["splits"].items()})
         st.dataframe(topics.fillna(0).astype(int).rename_axis("Scored turns by topic"))
+    if (several := statistics.get("several_values")) is not None:  # format 1's runs did not record it
+        st.text(f"Slots that hold several values: {', '.join(several) or 'none'}.")
+    if overfull := statistics.get("overfull_slots"):
+        counts = ", ".join(f"{slot} ({turns:,})" for slot, turns in overfull.items())
+        st.text(f"Slots that hold one value, though some turns' labels give them several: {counts}.")
+    for note in statistics.get("notes", ()):
+        st.text(note)
 
 
 def show_coverage(results: ExperimentResults) -> None:

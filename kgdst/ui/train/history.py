@@ -31,7 +31,7 @@ def show_comparison(runs: Sequence[Run]) -> None:
         st.info("Choose two runs or more. For another, change the seed, settings or corpus, and train.")
     if not several:
         return
-    if any(results.setup != several[0].setup for results in several):
+    if any((r.setup, r.unresolved) != (several[0].setup, several[0].unresolved) for r in several):
         st.warning("These runs differ in corpus, split or knowledge, so their scores may not be comparable.")
     schedule = choose_schedule()
     pairs = sorted(
@@ -43,7 +43,7 @@ def show_comparison(runs: Sequence[Run]) -> None:
         [
             {"Tracker": name, "Run": results.run.number}
             | with_intervals(results.trackers[name], schedule)
-            | {column.title(): value for column, value in results.method().items()}
+            | {column.replace("_", " ").capitalize(): value for column, value in results.method().items()}
             | {"Settings": _settings(results.experiment, name)}
             for name, results in pairs
         ]

@@ -140,20 +140,25 @@ def _frames(text: str, frames: Mapping[str, Frame]) -> None:
         st.text("\n".join(f"{name}: {describe(frame)}" for name, frame in frames.items()))
 
 
+@st.cache_data(max_entries=64, show_spinner="Scoring…")
+def _official(run: str, _results: ExperimentResults) -> dict[str, Scores]:
+    return _results.official()
+
+
 def _comparison(results: ExperimentResults) -> None:
+    official = _official(results.run.id, results)
     for schedule, rows in published.COMPARISON.items():
         order = [name for name in dict.fromkeys([*rows, *results.trackers]) if name in results.trackers]
         _beside(
-            f"Table {8 + schedule}. All trackers, schedule {schedule}",
+            f"Table {8 + schedule}. All trackers by the official scorer, schedule {schedule}",
             ("Tracker", *TITLES.values()),
-            [
-                (name, *(_score(results.trackers[name].scores, m, schedule) for m in METRICS))
-                for name in order
-            ],
+            [(name, *(_score(official[name], m, schedule) for m in METRICS)) for name in order],
             [(name, *scores) for name, scores in rows.items()],
             split=results.method()["split"],
         )
     st.caption(
+        "The official DSTC4 scorer also asks for a slot's values in the gold's order, so its accuracy can be "
+        "lower than on the Scores tab. "
         "`fuzzy` is the paper's Baseline and `paper` its Proposed Method. The published recall of `bow` on "
         "schedule 2 is as printed, though its precision and F imply about 0.05."
     )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from kgdst.evaluation.evaluate import GOLD_TOPIC
 from kgdst.evaluation.metrics import ALL, METRICS
 from kgdst.jobs.results import SCHEDULES, ExperimentResults, TrackerResult, on_schedule
 from kgdst.trackers.network import NAMES
@@ -39,19 +40,21 @@ def show_caveats(results: ExperimentResults) -> None:
         )
     if results.trackers and results.setup and results.setup.split != "test":
         caveats.append("**Scored on dev,** as no test split has labels. Part of train stood in for dev.")
-    if results.coverage and results.coverage.unresolved:
+    if unlabelled := max((result.unlabelled for result in results.trackers.values()), default=0):
+        caveats.append(f"**Turns with no label,** which the scores leave out: {unlabelled:,}.")
+    if results.unresolved:
         caveats.append(
-            f"**Offline:** {results.coverage.unresolved:,} words are unresolved, as the cache has "
-            "nothing from Wikidata for them. Run `kgdst cache warm` on this corpus while online."
+            f"**Knowledge was missing:** {results.unresolved:,} words are unresolved, as this run used the "
+            "cache alone. Train again online, or run `kgdst cache warm` on this corpus first."
         )
     if caveats:
         st.warning("  \n".join(caveats))
 
 
 def show_method(results: ExperimentResults) -> None:
-    st.text(
-        "Scored on {corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(results.method())
-    )
+    method = results.method()
+    text = "Scored on {corpus}, {split} split, seed {seed}. Knowledge: {knowledge}.".format_map(method)
+    st.text(f"{text} {GOLD_TOPIC}" if method["gold_topic"] else text)
 
 
 def show_intervals(entries: Mapping[str, tuple[str, TrackerResult]], schedule: int) -> None:
