@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from kgdst.database import open_database, write_lock
 from kgdst.errors import KgdstError
-from kgdst.files import open_database
 from kgdst.jobs import schema
 from kgdst.jobs.run import FinalState, Run, RunKind, RunStatus, Shape
 
@@ -168,14 +168,12 @@ class RunStore:
 
     @contextmanager
     def _transaction(self) -> Iterator[Database]:
-        """`db.atomic()` locks at the first write, and fails if another process wrote since the first read."""
-        with self._open() as db, db.conn:
-            db.execute("BEGIN IMMEDIATE")
+        with self._open() as db, write_lock(db):
             yield db
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
-        with self._explaining(), open_database(self.path, schema.MIGRATIONS, KgdstError) as db:
+        with self._explaining(), open_database(self.path, schema.MIGRATIONS) as db:
             yield db
 
     @contextmanager

@@ -16,6 +16,7 @@ import streamlit as st
 from kgdst.ui import internals
 
 st.html(f"<style>{internals.PAGE_CSS}</style>")
+st.container(key=f"{internals.HIDDEN}-x").text("unseen")
 st.text("top")
 container = st.container(key="wide-only")
 container.text(f"container {isinstance(container, internals.Container)}")
@@ -36,6 +37,8 @@ def test_streamlit_still_starts_styles_scrolls_and_serves_pyvis_script(page, tmp
         page.goto(url)
         top, container = page.get_by_text("top", exact=True), page.get_by_text("container True")
         container.wait_for()
+        expect(page.get_by_text("unseen")).to_be_attached()
+        expect(page.get_by_text("unseen")).to_be_hidden()
         expect(page.get_by_test_id("stMainBlockContainer")).to_have_css("padding-top", "64px")
         page.add_script_tag(url=f"{url}/{page.get_by_text('component/').inner_text()}")
         assert page.evaluate("typeof vis.Network") == "function"

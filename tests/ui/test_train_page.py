@@ -12,6 +12,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from train_corpus import MARKDOWN, write_corpus
 
+from kgdst.corpora.choice import CorpusChoice
 from kgdst.dialog import Corpus, Dialog, Label, Progress, Turn
 from kgdst.evaluation import published
 from kgdst.evaluation.coverage import graph_coverage
@@ -197,6 +198,23 @@ def test_one_click_queues_the_sample_and_cancel_stops_it(home, app):
     assert "Run 1 was cancelled" in app.info[0].value
     button(app, "Delete run 1").click().run()
     assert RunStore(home).owned_by("owner") == []
+
+
+def test_starting_again_is_checked_like_the_form(home, app, tmp_path):
+    run_experiment(home, Experiment(CorpusChoice("gone.csv", str(tmp_path / "gone.csv")), ("fuzzy",)))
+    button(app.run(), "Start it again").click().run()
+    assert RunStore(home).active() == []
+    assert sum("gone.csv: No such file" in html.proto.body for html in app.get("html")) == 2
+
+
+def test_a_partly_labelled_test_split_is_scored_and_exports_say_what_was_missing(home, tmp_path):
+    table = Path(write_corpus(tmp_path / "t.csv").path)
+    table.write_text(table.read_text() + f"15,user,Never mind,?,test,{MARKDOWN}\n")
+    results = run_experiment(home, Experiment(CorpusChoice("t.csv", str(table)), ("fuzzy",)))
+    result = results.trackers["fuzzy"]
+    assert (results.setup.split, result.scores.schedule1.n, result.unlabelled) == ("test", 8, 1)
+    row = next(csv.DictReader(io.StringIO(scores_csv([results]))))
+    assert int(row["unresolved_words"]) == results.coverage.unresolved > 0
 
 
 def test_settings_reach_the_trackers_that_have_them(home, app):
