@@ -81,6 +81,8 @@ class DialogPage:
     def choose(self, label, option):
         self.idle()
         box = self.page.get_by_role("combobox", name=label)
+        if box.input_value() == option:
+            return
         box.click()
         box.fill(option)  # also opens the list again if scrolling to the box closed it
         self.page.get_by_role("option", name=option).first.click()

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import threading
+from dataclasses import replace
 from unittest.mock import ANY
 from urllib.parse import parse_qs, urlsplit
 
@@ -25,7 +26,10 @@ pytestmark = pytest.mark.browser
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     home = tmp_path_factory.mktemp("live")
-    shutil.unpack_archive(ROOT / "tests/fixtures/runs-1.zip", home)  # among them one of `bow` and `fuzzy`
+    shutil.unpack_archive(ROOT / "tests/fixtures/runs-1.zip", home)
+    runs = RunStore(home)
+    for run in runs.owned_by("owner")[:-1]:  # the first is a finished run of `bow` and `fuzzy`
+        runs.delete(run)
     with mock_service() as service, running_app(home, service.url) as url:
         service.app_url, service.home = url, home
         yield service
@@ -307,6 +311,8 @@ def test_a_hand_off_can_be_undone_and_a_deleted_runs_model_leaves(page, live):
 def test_the_picture_is_of_what_the_tracker_used(page, live):
     (live.home / "models").mkdir(exist_ok=True)
     shutil.copy(ROOT / "tests/fixtures/paper-1.kgdst", live.home / "models")
+    graphless = replace(load_model(ROOT / "tests/fixtures/ranker-1.kgdst"), graph=False)
+    save_model(graphless, live.home / "models/graphless.kgdst")
     dialog = DialogPage(page, live.app_url)
     dialog.use_ontology({"informable": {"food": ["quince"]}})
     dialog.choose("Tracker", "fuzzy")
@@ -323,6 +329,8 @@ def test_the_picture_is_of_what_the_tracker_used(page, live):
     expect(dialog.graph).to_contain_text("As used by zero-shot.")
     dialog.expect_drawn("word:quince")
 
+    dialog.choose("Tracker", "graphless")
+    expect(dialog.graph).to_contain_text("It runs with the graph off")
     dialog.choose("Tracker", "paper-1")
     trained = load_model(live.home / "models/paper-1.kgdst").options
     for label, value in (("Spread λ", trained.smoothing), ("Memory γ", trained.discount)):

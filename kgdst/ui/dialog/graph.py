@@ -46,6 +46,8 @@ def graph_on_show(workspace: Workspace, sides: Sequence[tuple[str, Replay]], lim
         remarks.append("It runs with the graph off, so words reach only the values that they name.")
     elif tracker.preset != "default":
         remarks.append(f'Built by the "{tracker.preset}" preset, as in training.')
+    if tracker.name == "paper":
+        remarks.append("The model also solves on the words of its training, which are not drawn.")
     picture = replace(picture, caption=" ".join([*remarks, picture.caption]))
     node = scores.graph[workspace.node] if workspace.node and workspace.node in scores.graph.index else None
     return GraphOnShow(replay, scores, picture, node)

@@ -28,7 +28,9 @@ def knowledge_status(workspace: Workspace, replays: Sequence[Replay]) -> None:
 
     target = "the Wikidata endpoint set for this server" if settings.endpoint else "Wikidata"
     text = f"New words go to {target}; e-mail addresses and long numbers never do."
-    if settings.offline:
+    if all(r.setup.tracker.preset is None and r.setup.tracker.ontology.only_topic for r in replays):
+        badge, text = ":gray-badge[no graph]", "This tracker looks nothing up, so nothing is sent."
+    elif settings.offline:
         badge = ":gray-badge[:material/cloud_off: offline]"
         text = "Nothing is sent to Wikidata. The cache is used."
     elif waiting:

@@ -108,7 +108,7 @@ def toolbar(workspace: Workspace) -> list[tuple[str, Setup]]:
     if compared == GRAPH_OFF:
         return [(name, setup), (compared, setup._replace(edits=replace(work.edits, graph=False)))]
     other = _tracker(workspace, compared, files, tracker.ontology)
-    tuning = replace(setup.tuning, threshold=None, **fixed_tuning(other))
+    tuning = replace(setup.tuning, threshold=None)
     return [(name, setup), (compared, setup._replace(tracker=other, tuning=tuning))]
 
 

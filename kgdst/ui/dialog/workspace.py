@@ -68,6 +68,9 @@ class Workspace:
         return replays
 
     def tell(self, text: str, place: str = CHAT, *, is_problem: bool = True) -> None:
+        """A problem is never covered by a later message."""
+        if (earlier := self.messages.get(place)) and earlier.is_problem and text not in earlier.text:
+            text, is_problem = f"{earlier.text} {text}", True
         self.messages[place] = Message(text, is_problem)
 
     @contextmanager
