@@ -15,14 +15,15 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 
 from kgdst.corpora import load_corpus
+from kgdst.dialog import silent
 from kgdst.evaluation.grid import DISCOUNTS, SMOOTHINGS, run_grid
-from kgdst.evaluation.metrics import Metrics
 from kgdst.graph.propagation import system_matrix
 from kgdst.linking.presets import Edits
-from kgdst.trackers.network.examples import Examples, gather_examples
-from kgdst.trackers.network.fitting import fit
-from kgdst.trackers.network.graph_features import GraphFeatures, training_graph
+from kgdst.metrics import Metrics
+from kgdst.trackers.network.dataset import Dataset
+from kgdst.trackers.network.features import make_features
 from kgdst.trackers.network.options import Options
+from kgdst.trackers.network.training import fast_batches, fit
 from kgdst.wikidata.knowledge import Knowledge
 
 CELLS = ((0.5, 1.0), (2.0, 0.5), (8.0, 0.9))  # λ and γ
@@ -30,25 +31,24 @@ SEEDS = (0, 1, 2)
 SOLVES = 200  # timed, and scaled to all the turns
 
 
-def plain_training(examples: Examples, options: Options) -> tuple[float, float, float]:
+def plain_training(dataset: Dataset, options: Options) -> tuple[float, float, float]:
     """The best dev F, and the seconds for the features and for the training."""
-    nodes, adjacency = training_graph(examples.base, examples.terms[: examples.trained], options.preset)
-    features, system = (
-        GraphFeatures(examples.vocabulary, nodes, adjacency, options),
-        system_matrix(adjacency, options.smoothing),
-    )
-    f = np.array([features.scores(term, Edits()) for term in examples.terms]).T
-    table = np.ascontiguousarray(features.node_features(f).T, np.float32)
+    features = make_features("paper", dataset, options, SEEDS[0])
+    system = system_matrix(features.graph.adjacency, options.smoothing)
+    table = np.ascontiguousarray(features.on_nodes(dataset.terms, Edits()).T, np.float32)
+    f = make_features("paper", dataset, replace(options, scaled=False), 0).on_nodes(dataset.terms, Edits())
 
     ys = sparse.vstack(
-        [y for split in (examples.train, examples.dev) for y in split.y(options.discount)]
+        [y for split in (dataset.train, dataset.dev) for y in split.y(options.discount)]
     ).tocsr()
     some = ys[np.random.default_rng(0).choice(ys.shape[0], SOLVES)] @ f.T @ system
     jacobi, started = sparse.diags_array(1 / system.diagonal()).tocsr(), time.process_time()
     for y in some:
         cg(system, y, rtol=1e-6, M=jacobi)
     solving, started = (time.process_time() - started) * ys.shape[0] / SOLVES, time.process_time()
-    best = fit(examples.train, examples.dev, [table] * len(examples.train.observed), options, SEEDS[0])
+    tables = [table] * len(dataset.train.observed)
+    train, dev = (fast_batches(split, tables, options) for split in (dataset.train, dataset.dev))
+    best = fit(train, dev, options, SEEDS[0])
     return (
         max(Metrics.of(counts).f1 for counts in best.counts[:, 0].tolist()),
         solving,
@@ -58,7 +58,7 @@ def plain_training(examples: Examples, options: Options) -> tuple[float, float, 
 
 def main(source: str) -> None:
     corpus, knowledge = load_corpus(source), Knowledge.from_env(strict=True)
-    examples = gather_examples(corpus, knowledge, Options(), spare_dev=False)  # fills the cache too
+    dataset = Dataset(corpus, knowledge, Options(), silent, spare_dev=False)  # fills the cache too
     started, clock = time.process_time(), time.perf_counter()
     grid = run_grid(corpus, knowledge, fresh=True)
     ours, best = time.process_time() - started, grid.best
@@ -66,7 +66,7 @@ def main(source: str) -> None:
     print(f"Best: λ {best.smoothing}, γ {best.discount}, τ {best.threshold}: {best.scores.schedule1}")
     times = []
     for smoothing, discount in CELLS:
-        f1, *seconds = plain_training(examples, replace(Options(), smoothing=smoothing, discount=discount))
+        f1, *seconds = plain_training(dataset, replace(Options(), smoothing=smoothing, discount=discount))
         times.append(seconds)
         grids = (
             run_grid(corpus, knowledge, seed=s, smoothings=[smoothing], discounts=[discount]) for s in SEEDS

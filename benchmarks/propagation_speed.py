@@ -1,4 +1,4 @@
-"""Time label propagation on a fixed graph beside scipy's `cg` with a Jacobi preconditioner.
+"""Time label propagation on a fixed graph beside scipy's `splu`, and its `cg` with Jacobi.
 
 python benchmarks/propagation_speed.py EXTRACT.nt.gz CORPUS [NODES]
 
@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import cg
+from scipy.sparse.linalg import cg, splu
 
 from kgdst.corpora import load_corpus
 from kgdst.graph.fixed_graph import FixedGraph
@@ -23,7 +23,8 @@ from kgdst.graph.propagation import Vector, system_matrix
 from kgdst.linking.text import tokenize
 
 SMOOTHING = 1.0
-TURNS = 300  # timed one by one
+TURNS = 320
+AT_ONCE = 32  # in bulk, as a training solves its words
 _NAME = re.compile(r'<[^>]*/(Q\d+)> <[^>]*#(?:label|altLabel)> "(.*)"@')
 _STATEMENT = re.compile(r"<[^>]*/(Q\d+)> <[^>]*/direct/P\d+> <[^>]*/(Q\d+)>")
 
@@ -50,11 +51,11 @@ def subgraph(extract: str, words: Sequence[str], size: int) -> sparse.csr_array:
     return sparse.csr_array((matrix + matrix.T > 0).astype(float))
 
 
-def milliseconds(work: Callable[[list[int]], Vector], turns: Sequence[list[int]]) -> float:
+def milliseconds(solve: Callable[[Vector], Vector], cases: Sequence[Vector]) -> float:
     started = time.process_time()
-    for turn in turns:
-        work(turn)
-    return 1000 * (time.process_time() - started) / len(turns)
+    for y in cases:
+        solve(y)
+    return 1000 * (time.process_time() - started) / TURNS
 
 
 def main(extract: str, corpus: str, nodes: str = "25000") -> None:
@@ -70,43 +71,25 @@ def main(extract: str, corpus: str, nodes: str = "25000") -> None:
     jacobi = sparse.diags_array(1 / system.diagonal()).tocsr()
     print(f"{size:,} nodes, {adjacency.nnz // 2:,} edges, {len(words):,} words, {len(turns):,} turns")
 
-    def indicator(turn: list[int]) -> Vector:
-        return np.bincount(turn, minlength=size).astype(float)
-
-    def baseline(turn: list[int]) -> Vector:
-        return np.asarray(cg(system, indicator(turn), rtol=1e-6, M=jacobi)[0])
-
-    started = time.process_time()
-    graph = FixedGraph(adjacency, SMOOTHING)
-    factorising = time.process_time() - started
-
-    def seen(turn: list[int]) -> Vector:
-        return graph.propagate(dict.fromkeys(turn, 1.0))
-
-    def new(turn: list[int]) -> Vector:
-        graph.column.cache_clear()
-        return seen(turn)
-
     spoken = [turn for turn in turns if turn]
-    some = [spoken[i] for i in np.random.default_rng(0).choice(len(spoken), min(TURNS, len(spoken)), False)]
-    plain, cold = milliseconds(baseline, some), milliseconds(new, some)
-    milliseconds(seen, some)
-    warm = milliseconds(seen, some)
-    residuals = [
-        max(np.abs(system @ work(turn) - indicator(turn)).max() for turn in some[:20])
-        for work in (baseline, seen)
-    ]
-    print(
-        f"Factorising: {factorising:.2f} s. Largest residual: cg {residuals[0]:.0e}, ours {residuals[1]:.0e}"
-    )
-    print(f"A turn of {np.mean([len(turn) for turn in some]):.1f} words with cg: {plain:.2f} ms")
-    print(f"  every word new:  {cold:.2f} ms, {plain / cold:.1f}x")
-    print(f"  every word seen: {warm:.3f} ms, {plain / warm:.0f}x")
-
-    graph.column.cache_clear()
-    whole = factorising + milliseconds(seen, turns) * len(turns) / 1000
-    scaled = plain * len(spoken) / 1000
-    print(f"Every turn, with factorising: {whole:.1f} s; cg, scaled: {scaled:.0f} s; {scaled / whole:.0f}x")
+    chosen = np.random.default_rng(0).choice(len(spoken), TURNS)
+    alone = [np.bincount(spoken[i], minlength=size).astype(float) for i in chosen]
+    bulk = [np.column_stack(alone[start : start + AT_ONCE]) for start in range(0, TURNS, AT_ONCE)]
+    plain = milliseconds(lambda y: cg(system, y, rtol=1e-6, M=jacobi)[0], alone)
+    print(f"cg: {plain:.2f} ms a turn")
+    symmetric = {"permc_spec": "MMD_AT_PLUS_A", "diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+    solvers = {
+        "splu": lambda: splu(system.tocsc(), **symmetric),
+        "FixedGraph": lambda: FixedGraph([str(node) for node in range(size)], adjacency, SMOOTHING),
+    }
+    for name, factorise in solvers.items():
+        started = time.process_time()
+        solve = factorise().solve
+        seconds, residual = time.process_time() - started, np.abs(system @ solve(bulk[0]) - bulk[0]).max()
+        print(
+            f"{name}: {seconds:.2f} s to factorise, {milliseconds(solve, alone):.2f} ms a turn, "
+            f"{milliseconds(solve, bulk):.2f} ms in bulk; largest residual {residual:.0e}"
+        )
 
 
 if __name__ == "__main__":

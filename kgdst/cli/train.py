@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _NETWORKS = "For paper, bow and bow-w2v:"
+_NO_GRAPH = ("bow", "bow-w2v")
 _OFFLINE = "Offline: any word that is not in the cache was used without Wikidata."
 
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 RecipeOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help=f"{_NETWORKS} default, or paper for the paper's settings.")
+    str | None, typer.Option(metavar="NAME", help=f"{_NETWORKS} default, paper (literal), or paper-fast.")
 ]
 PresetOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="How paper's graph is built: default or paper.")
@@ -70,11 +71,12 @@ def train_command(
         raise InputError(
             "Those options are not ranker's. Add --tracker paper, bow or bow-w2v, or leave them out."
         )
-    if tracker in {"bow", "bow-w2v"} and _given(preset=preset, smoothing=smoothing):
+    if tracker in _NO_GRAPH and _given(preset=preset, smoothing=smoothing):
         raise InputError(f"{tracker} uses no graph. Leave out --preset and --lambda, or add --tracker paper.")
-    check_destination(out)
-    loaded = open_corpus(corpus, transcripts, ontology)
-    options = network | _given(epochs=epochs, vectors=_vectors(vectors, allow_pickle))
+    options = _checked(tracker, network | _given(epochs=epochs), allow_pickle)
+    loaded = open_corpus(corpus, transcripts, ontology, looks_up=tracker not in _NO_GRAPH)
+    inputs = [*loaded.files, *filter(None, (ontology, vectors))]
+    check_destination(out, inputs)
     knowledge, curve = Knowledge.from_env(strict=True), list[Progress]()
     with progress_bar() as show:
 
@@ -84,7 +86,7 @@ def train_command(
                 curve.append(step)
 
         model = train_tracker(tracker, loaded, knowledge, seed=seed, report=report, **options)
-    save_model(model, out)
+    save_model(model, out, inputs)
     if model.preset and knowledge.settings.offline:
         notice(_OFFLINE)
     notice(f"Trained {tracker} for {len(curve)} epochs, with τ = {model.threshold:g}. The model is in {out}.")
@@ -112,12 +114,13 @@ def grid_command(
     ontology: OntologyOption = None,
 ) -> None:
     """Score the paper's 432 settings of λ, γ and τ on dev. Run it again to resume it."""
-    from kgdst.evaluation.grid import run_grid
+    from kgdst.evaluation.grid import check_grid, run_grid
     from kgdst.wikidata.knowledge import Knowledge
 
-    loaded = open_corpus(corpus, transcripts, ontology)
-    options = _given(recipe=recipe, preset=preset, hidden=hidden, rate=rate, epochs=epochs)
-    options |= _given(vectors=_vectors(vectors, allow_pickle), scheduler=scheduler)
+    check_grid(tracker, jobs)
+    options = _given(recipe=recipe, preset=preset, hidden=hidden, rate=rate, epochs=epochs, vectors=vectors)
+    options = _checked(tracker, options, allow_pickle) | _given(scheduler=scheduler)
+    loaded = open_corpus(corpus, transcripts, ontology, looks_up=tracker not in _NO_GRAPH)
     with progress_bar() as report:
         knowledge = Knowledge.from_env(strict=True)
         grid = run_grid(
@@ -135,12 +138,15 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _vectors(path: Path | None, allow_pickle: bool) -> Any:
-    if path is None:
-        return None
-    from kgdst.trackers.network.word_features import read_vectors
+def _checked(tracker: str, options: dict[str, Any], allow_pickle: bool) -> dict[str, Any]:
+    """Refuse bad options before the corpus is read. Only here may vectors be unpickled."""
+    from kgdst.linking.word_vectors import read_vectors
+    from kgdst.trackers.checks import check_training
 
-    return read_vectors(path, allow_pickle=allow_pickle)
+    if allow_pickle and tracker == "bow-w2v" and "vectors" in options:
+        options = options | {"vectors": read_vectors(options["vectors"], allow_pickle=True)}
+    check_training(tracker, None, **options)
+    return options
 
 
 def _print_grid(grid: "Grid") -> None:

@@ -4,25 +4,31 @@ The turns are linked once, each word is solved once a λ, and τ needs no traini
 """
 
 import json
+import os
+import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import joblib
+import psutil
 
 from kgdst.dialog import Corpus, Progress, Report, silent
 from kgdst.errors import InputError, KgdstError
-from kgdst.evaluation.metrics import Metrics, Scores
+from kgdst.evaluation.metrics import Scores
 from kgdst.files import replacing
+from kgdst.metrics import Metrics
 from kgdst.settings import VERSION
 from kgdst.trackers.base import Model, Tracker
-from kgdst.trackers.network import NAMES, make_features
-from kgdst.trackers.network.examples import Split, gather_examples
-from kgdst.trackers.network.inputs import make_inputs
+from kgdst.trackers.checks import check_training
+from kgdst.trackers.network import NAMES
+from kgdst.trackers.network.dataset import Dataset, Split
+from kgdst.trackers.network.features import make_features
 from kgdst.trackers.network.options import THRESHOLDS, Options, choose_options
-from kgdst.trackers.network.terms import Matrix
+from kgdst.trackers.network.outputs import Matrix
 from kgdst.trackers.network.tracker import NetworkTracker
 from kgdst.wikidata.knowledge import Knowledge
 
@@ -94,6 +100,13 @@ def threshold_scores(tracker: Tracker) -> dict[float, Scores]:
     return _scores(inner.training["dev_counts"]) if isinstance(inner, NetworkTracker) else {}
 
 
+def check_grid(tracker: str, jobs: int) -> None:
+    if tracker not in NAMES:
+        raise InputError(f'"{tracker}" has no grid. Choose one of: {", ".join(NAMES)}.')
+    if jobs < 1 and jobs != -1:
+        raise InputError(f"The number of jobs is {jobs}. Give 1 or more, or -1 for one a core.")
+
+
 def run_grid(
     corpus: Corpus,
     knowledge: Knowledge,
@@ -112,13 +125,13 @@ def run_grid(
     """Each training's scores are kept as it ends, so the same call resumes a stopped run, unless `fresh`.
 
     `jobs` is a number of processes, or -1 for one a core. `scheduler` is the address of a Dask scheduler.
-    `changes` and `vectors` are as for training.
+    `changes` and `vectors` are as for training, but every recipe takes the fast path.
     """
-    if tracker not in NAMES:
-        raise InputError(f'"{tracker}" has no grid. Choose one of: {", ".join(NAMES)}.')
-    if jobs < 1 and jobs != -1:
-        raise InputError(f"The number of jobs is {jobs}. Give 1 or more, or -1 for one a core.")
-    options = replace(choose_options(**changes), threshold=None)
+    check_grid(tracker, jobs)
+    check_training(tracker, corpus, vectors=vectors, **changes)
+    from kgdst.trackers.network.training import make_inputs  # it loads torch
+
+    options = replace(choose_options(tracker, **changes), threshold=None, literal=False)
     on_graph = tracker == "paper"
     cells = {
         (smoothing if on_graph else None, discount): replace(options, smoothing=smoothing, discount=discount)
@@ -126,30 +139,27 @@ def run_grid(
         for discount in discounts
     }
     with _backend(scheduler):
-        examples = gather_examples(corpus, knowledge if on_graph else None, options, report, spare_dev=False)
-        features = make_features(tracker, examples, options, seed, vectors)
+        dataset = Dataset(corpus, knowledge if on_graph else None, options, report, spare_dev=False)
+        features = make_features(tracker, dataset, options, seed, vectors)
         # The name covers all that the scores depend on, so changed labels or knowledge start a new run.
-        lessons = [(split.observed, split.spans, split.answers) for split in (examples.train, examples.dev)]
-        (config, arrays), terms = features.dump(), json.dumps(examples.terms)
-        key = joblib.hash((VERSION, seed, terms, lessons, json.dumps(config), arrays))
-        notebook = _Notebook(knowledge.settings.home / "grids" / f"{key}.json", fresh)
-        waiting = [cell for cell in cells.values() if notebook.get(cell) is None]
+        (config, arrays), terms = features.dump(), json.dumps(dataset.terms)
+        key = joblib.hash((VERSION, seed, terms, dataset.train, dataset.dev, json.dumps(config), arrays))
+        checkpoint = _Checkpoint(knowledge.settings.home / "grids" / f"{key}.json", fresh)
+        waiting = [cell for cell in cells.values() if checkpoint.get(cell) is None]
 
         inputs: dict[float, list[Matrix]] = {}
         for cell in waiting:
             if cell.smoothing not in inputs:
                 if on_graph:
-                    features = make_features(tracker, examples, cell, seed)
-                inputs[cell.smoothing] = [
-                    part.coordinates for part in make_inputs(examples, features, report)
-                ]
+                    features = make_features(tracker, dataset, cell, seed)
+                inputs[cell.smoothing] = make_inputs(dataset, features, report)[0]
         done = len(cells) - len(waiting)
         report(Progress("Grid", done, len(cells)))
         task = joblib.delayed(_train)
         for cell, counts in joblib.Parallel(-1 if scheduler else jobs, return_as="generator_unordered")(
-            task(examples.train, examples.dev, inputs[cell.smoothing], cell, seed) for cell in waiting
+            task(dataset.train, dataset.dev, inputs[cell.smoothing], cell, seed) for cell in waiting
         ):
-            notebook.add(cell, counts)
+            checkpoint.add(cell, counts)
             done += 1
             best = max(scores.schedule1.f1 for scores in _scores(counts).values())
             report(
@@ -159,7 +169,7 @@ def run_grid(
         tuple(
             Point(smoothing, discount, threshold, scores)
             for (smoothing, discount), cell in cells.items()
-            for threshold, scores in _scores(notebook.get(cell) or []).items()
+            for threshold, scores in _scores(checkpoint.get(cell) or []).items()
         )
     )
 
@@ -168,9 +178,10 @@ def _train(
     train: Split, dev: Split, coordinates: list[Matrix], options: Options, seed: int
 ) -> tuple[Options, _Counts]:
     """What a worker runs. It needs no corpus, cache or network."""
-    from kgdst.trackers.network.fitting import fit
+    from kgdst.trackers.network.training import fast_batches, fit
 
-    return options, fit(train, dev, coordinates, options, seed).counts.tolist()
+    learned, held_out = (fast_batches(split, coordinates, options) for split in (train, dev))
+    return options, fit(learned, held_out, options, seed).counts.tolist()
 
 
 def _scores(counts: _Counts) -> dict[float, Scores]:
@@ -180,7 +191,7 @@ def _scores(counts: _Counts) -> dict[float, Scores]:
     }
 
 
-class _Notebook:
+class _Checkpoint:
     """The finished trainings of one grid. A file that cannot be read only costs doing them again."""
 
     def __init__(self, path: Path, fresh: bool) -> None:
@@ -202,10 +213,24 @@ class _Notebook:
             scratch.write_text(json.dumps({"version": FORMAT_VERSION, "counts": self._counts}), "utf-8")
 
 
+def _end_with(parent: int) -> None:
+    """Run in each local worker. A killed parent cannot stop its workers, so they watch it."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _backend(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
-        yield
+        with joblib.parallel_config(backend="loky", initializer=_end_with, initargs=(os.getpid(),)):
+            yield
         return
     try:
         from distributed import Client

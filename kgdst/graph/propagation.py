@@ -1,4 +1,8 @@
-"""Label propagation (Murase et al., Equations 2-4 and Algorithm 1), and nothing else."""
+"""Label propagation (Murase et al., Equations 2-4 and Algorithm 1), and nothing else.
+
+The solvers are beside it: `conjugate_gradients` for any graph, `fixed_graph` for one that is solved
+thousands of times, and `iteration` for watching.
+"""
 
 from typing import TypeAlias
 
@@ -6,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Vector: TypeAlias = NDArray[np.float64]
+from kgdst.graph.conjugate_gradients import solve as solve
 
-# No eigenvalue of I + λL is below 1, so a residual this small bounds the error in f too.
-TOLERANCE = 1e-9
+Vector: TypeAlias = NDArray[np.float64]
 
 
 def remember(previous: Vector, observed: Vector, discount: float) -> Vector:
@@ -38,26 +41,3 @@ def propagate(adjacency: sparse.csr_array, y: Vector, smoothing: float) -> Vecto
     array([0.75, 0.25])
     """
     return solve(system_matrix(adjacency, smoothing), y)
-
-
-def solve(system: sparse.csr_array, y: Vector) -> Vector:
-    """Conjugate gradients with a Jacobi preconditioner, on all the columns of `y` together."""
-    residual = np.array(y[:, None] if y.ndim == 1 else y, dtype=np.float64)
-    scale = 1 / system.diagonal()[:, None]
-    f = np.zeros_like(residual)
-    direction = scale * residual
-    size = _dot(residual, direction)
-    while _dot(residual, residual).max(initial=0) > TOLERANCE**2:
-        image = system @ direction
-        step = size / _dot(direction, image).clip(min=1e-300)  # a finished column has 0 / 0
-        f += step * direction
-        residual -= step * image
-        scaled = scale * residual
-        size, previous = _dot(residual, scaled), size
-        direction = scaled + size / previous.clip(min=1e-300) * direction
-    return f.clip(min=0).reshape(y.shape)
-
-
-def _dot(left: Vector, right: Vector) -> Vector:
-    products: Vector = np.einsum("ij,ij->j", left, right)
-    return products

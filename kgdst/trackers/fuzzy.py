@@ -1,101 +1,97 @@
 """DSTC4's official baseline: a value is in the frame once a turn nearly spells it.
 
-On an ontology of user goals the official rules would be a straw man, so there it hears only the user,
-ignores letter case, matches whole words, and lets the turn's best match replace the slot's value.
+On any other kind of ontology the official rules would be a straw man, so there it ignores letter case,
+matches whole words with their signs, and lets the turn's best match replace a one-value slot's value.
 """
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-from rapidfuzz import fuzz, utils
+from rapidfuzz import fuzz, process, utils
+from rapidfuzz.distance import Indel, Levenshtein
 
 from kgdst.dialog import Turn
-from kgdst.ontology import Ontology
-from kgdst.trackers.base import Belief, Evidence
-from kgdst.trackers.fuzzy_match import Match, Matcher
-
-if TYPE_CHECKING:
-    from kgdst.linking.dialog_graph import DialogGraph
-
-OFFICIAL_THRESHOLD = 0.8
-GOAL_THRESHOLD = 0.85  # best on WOZ's dev split; at 0.8, "west" passes for "east"
+from kgdst.linking.dialog_graph import DialogGraph
+from kgdst.linking.text import name_words
+from kgdst.ontology import Ontology, value_key
+from kgdst.trackers.base import Belief, Evidence, is_tracked
 
 
-class _Topic:
-    """One topic's values, by the form in which they are matched."""
+def partial_ratio(value: str, text: str) -> tuple[int, str]:
+    """fuzzywuzzy's ratio, which the official script calls, and the stretch of the text that matched.
 
-    def __init__(self, slots: Mapping[str, tuple[str, ...]], official: bool) -> None:
-        self._official = official
-        self._owners: dict[str, list[tuple[str, str]]] = {}
-        for slot, values in slots.items():
-            for value in values:
-                if (form := value if official else _plain(value)).strip():
-                    self._owners.setdefault(form, []).append((slot, value))
-        self._matcher = Matcher(self._owners)
+    It tries only the stretches that an alignment suggests, so it can fall below rapidfuzz's.
 
-    def hear(self, text: str, above: int) -> dict[str, dict[str, Match]]:
-        """The matches by slot, and in each by value."""
-        text = text.replace("Singapore", "") if self._official else _plain(text)
-        found: dict[str, dict[str, Match]] = {}
-        for form, match in self._matcher.search(text, above).items():
-            # Officially, a turn may also be a piece of a value, so "No" matches "Novena".
-            if self._official or len(text) > len(form) or fuzz.ratio(form, text) > above:
-                for slot, value in self._owners[form]:
-                    found.setdefault(slot, {})[value] = match
-        return found
+    >>> partial_ratio("Chinatown", "we like China town")
+    (89, 'China tow')
+    """
+    short, long = (value, text) if len(value) <= len(text) else (text, value)
+    starts = (max(0, block.b - block.a) for block in Levenshtein.editops(short, long).as_matching_blocks())
+    stretches = [long[start : start + len(short)] for start in starts]
+    best = max(stretches, key=lambda stretch: Indel.normalized_similarity(short, stretch))
+    ratio = round(100 * Indel.normalized_similarity(short, best)) if short else 0
+    return ratio, best if long is text else text
 
 
 def _plain(text: str) -> str:
     """Lower-case words, with a space at each end so that a word's edges count in the match."""
-    return f" {' '.join(utils.default_process(text).split())} "
+    return f" {' '.join(utils.default_process(value_key(text)).split())} "
 
 
-@dataclass(frozen=True)
+def _signs_agree(value: str, text: str) -> bool:
+    """Whether each word of the value that the text has is there with the value's own signs."""
+    said = name_words(text)
+    unsigned = {word.strip("+#-") for word in said}
+    return all(word in said or word.strip("+#-") not in unsigned for word in name_words(value))
+
+
 class FuzzyTracker:
-    ontology: Ontology
-    topics: Mapping[str, _Topic] = field(repr=False)
-    threshold: float
-    name: str = "fuzzy"
-    preset: None = None
+    name, preset = "fuzzy", None
 
-    def start(self, graph: DialogGraph, threshold: float) -> _Session:
-        return _Session(self, round(100 * threshold))
+    def __init__(self, ontology: Ontology) -> None:
+        self.ontology = ontology
+        self.official = ontology.both_speakers and ontology.several.issuperset(ontology.slots)
+        self.threshold = 0.8 if self.official else 0.85  # best on WOZ's dev; at 0.8, "west" passes for "east"
+        self._forms = {
+            (topic, slot): {value: value if self.official else _plain(value) for value in sorted(values)}
+            for topic, slots in ontology.topics.items()
+            for slot, values in slots.items()
+        }
+
+    def start(self, graph: DialogGraph, threshold: float) -> "_FuzzySession":
+        return _FuzzySession(self, round(100 * threshold))
+
+    def match(self, turn: Turn, index: int, slot: str, above: int) -> list[Belief]:
+        """In the order of the values' names, which the official scorer minds."""
+        text = turn.text.replace("Singapore", "") if self.official else _plain(turn.text)
+        forms, found = self._forms[str(turn.topic), slot], []
+        # rapidfuzz's ratio is never lower and much quicker, so it goes first.
+        close = process.extract_iter(text, forms, scorer=fuzz.partial_ratio, score_cutoff=above)
+        for form, _, value in close:
+            ratio, words = partial_ratio(form, text)
+            # Officially, a turn may also be a piece of a value, so "No" matches "Novena".
+            whole = len(text) > len(form) or fuzz.ratio(form, text) > above
+            allowed = self.official or (whole and _signs_agree(value, turn.text))
+            if ratio > above and allowed and form.strip():
+                found.append(Belief(slot, value, ratio / 100, Evidence(index, words.strip())))
+        return found
 
 
-class _Session:
+class _FuzzySession:
     def __init__(self, tracker: FuzzyTracker, above: int) -> None:
-        self._topics, self._ontology, self._above = tracker.topics, tracker.ontology, above
+        self._tracker, self._ontology, self._above = tracker, tracker.ontology, above
         self._frame: dict[str, dict[str, Belief]] = {}
 
     def step(self, turn: Turn, index: int) -> tuple[Belief, ...]:
-        if turn.topic is not None and (turn.speaker == "user" or self._ontology.both_speakers):
-            found = self._topics[turn.topic].hear(turn.text, self._above)
-            for slot in self._ontology.topics[turn.topic]:
-                if slot in found:
-                    self._update(slot, found[slot], index)
-                    if turn.topic == "ATTRACTION":
-                        self._drop_place_that_is_the_neighbourhood()
-        return tuple(belief for beliefs in self._frame.values() for belief in beliefs.values())
-
-    def _update(self, slot: str, matches: Mapping[str, Match], index: int) -> None:
-        values = sorted(matches)  # the official scorer minds the order
-        if not self._ontology.several:
-            values = [max(values, key=lambda value: (matches[value].ratio, len(value)))]
-            self._frame[slot] = {}
-        for value in values:
-            ratio, words = matches[value]
-            belief = Belief(slot, value, ratio / 100, Evidence(index, words.strip()))
-            self._frame.setdefault(slot, {}).setdefault(value, belief)
-
-    def _drop_place_that_is_the_neighbourhood(self) -> None:
-        if list(self._frame.get("PLACE", ())) == list(self._frame.get("NEIGHBOURHOOD", ())):
-            self._frame.pop("PLACE", None)
+        frame = self._frame
+        for slot in self._ontology.topics[str(turn.topic)] if is_tracked(turn, self._ontology) else ():
+            if not (found := self._tracker.match(turn, index, slot, self._above)):
+                continue
+            if slot not in self._ontology.several:
+                found = [max(found, key=lambda belief: (belief.confidence, len(belief.value)))]
+                frame[slot] = {}
+            for belief in found:
+                frame.setdefault(slot, {}).setdefault(belief.value, belief)
+            if turn.topic == "ATTRACTION" and [*frame.get("PLACE", ())] == [*frame.get("NEIGHBOURHOOD", ())]:
+                frame.pop("PLACE", None)
+        return tuple(belief for beliefs in frame.values() for belief in beliefs.values())
 
 
-def build(ontology: Ontology) -> FuzzyTracker:
-    official = bool(ontology.several) and ontology.both_speakers
-    topics = {topic: _Topic(slots, official) for topic, slots in ontology.topics.items()}
-    return FuzzyTracker(ontology, topics, OFFICIAL_THRESHOLD if official else GOAL_THRESHOLD)
+build = FuzzyTracker

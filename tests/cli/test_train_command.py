@@ -44,15 +44,24 @@ def test_the_default_tracker_is_the_ranker(train, tmp_path):
         ("--tracker bow-w2v --vectors nowhere.txt", "nowhere.txt: there is no such file"),
         ("--tracker bow --out .", ".: this is a folder"),
         ("--tracker bow --out trips.csv/m", "is not a folder that you can write to"),
-        ("--tracker bow --out trips.csv", "trips.csv: this file is not a model, so it was kept"),
+        ("--tracker bow --out trips.csv", "trips.csv: this file is an input, so it was kept"),
+        ("--tracker bow --out notes.txt", "notes.txt: this file is not a model, so it was kept"),
     ],
 )
 def test_bad_options_name_the_mend(options, message, train, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("Mine")
     result = train(*options.split())
     assert result.code == 2
     assert message in result.err
     assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("command", [("train", "--out", "m"), ("grid",)])
+def test_options_are_checked_before_the_corpus_is_read(command, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = cli(*command, "no-corpus.csv", "--tracker", "bow-w2v", "--vectors", "nowhere.txt")
+    assert (result.code, "nowhere.txt: there is no such file" in result.err) == (2, True)
 
 
 def test_gensims_own_format_is_opened_only_on_request(train, tmp_path):

@@ -1,7 +1,12 @@
 import json
+import subprocess
+import sys
+import time
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
+import psutil
 import pytest
 from toy_corpus import knowledge_of_dishes, toy_corpus
 
@@ -57,8 +62,8 @@ def test_a_stopped_grid_resumes(knowledge, home):
     assert done == [3, 4]
     assert progress(knowledge) == (resumed, [4])
     assert progress(knowledge, fresh=True) == (resumed, [0, 1, 2, 3, 4])
-    (notebook,) = (home / "grids").iterdir()
-    notebook.write_bytes(notebook.read_bytes()[:100])
+    (checkpoint,) = (home / "grids").iterdir()
+    checkpoint.write_bytes(checkpoint.read_bytes()[:100])
     assert progress(knowledge) == (resumed, [0, 1, 2, 3, 4])
 
 
@@ -101,6 +106,39 @@ def test_a_bag_of_words_gets_the_same_search_without_lambda(knowledge):
     assert (len(grid.points), {point.smoothing for point in grid.points}) == (72, {None})
     with pytest.raises(InputError, match='"ranker" has no grid'):
         run_grid(CORPUS, knowledge, "ranker")
+
+
+def test_workers_end_when_their_parent_is_killed():
+    script = f"""
+import sys, time
+sys.path.append({str(Path(__file__).parents[1])!r})
+import kgdst, toy_corpus
+
+def report(step):
+    if step.stage == "Grid" and step.done:
+        print("working", flush=True)
+        time.sleep(600)
+
+kgdst.run_grid(toy_corpus.toy_corpus(), kgdst.Knowledge.from_env(), "bow", jobs=2, epochs=1, report=report)
+"""
+
+    def alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as parent:
+        assert parent.stdout.readline() == "working\n"
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()  # and not yet waited for, so it lingers as a zombie
+        deadline = time.monotonic() + 30
+        while (left := list(filter(alive, children))) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        for process in left:
+            process.kill()
+    assert len(children) >= 2
+    assert left == []
 
 
 @pytest.mark.extras

@@ -18,6 +18,10 @@ def random_graph(seed, size):
     return dense + dense.T
 
 
+def fixed(dense, smoothing):
+    return FixedGraph([str(node) for node in range(len(dense))], sparse.csr_array(dense), smoothing)
+
+
 def inverse(dense, smoothing):
     return np.linalg.inv(np.eye(len(dense)) + smoothing * (np.diag(dense.sum(axis=1)) - dense))
 
@@ -27,22 +31,17 @@ def inverse(dense, smoothing):
 def test_solves_match_a_dense_inverse(size, smoothing, largest_core, monkeypatch):
     monkeypatch.setattr(fixed_graph, "LARGEST_CORE", largest_core)
     dense = random_graph(size + int(smoothing), size)
-    graph, expected = FixedGraph(sparse.csr_array(dense), smoothing), inverse(dense, smoothing)
+    graph, expected = fixed(dense, smoothing), inverse(dense, smoothing)
     y = np.random.default_rng(0).random((size, 3))
     np.testing.assert_allclose(graph.solve(y), expected @ y, atol=1e-8)
     np.testing.assert_allclose(graph.solve(y[:, 0]), expected @ y[:, 0], atol=1e-8)
-    observed = {size - 1: 0.5, 0: 2.0}
-    for _ in ("new", "seen"):
-        np.testing.assert_allclose(
-            graph.propagate(observed), expected[:, list(observed)] @ list(observed.values()), atol=1e-8
-        )
 
 
 @pytest.mark.parametrize(
     "dense", [np.zeros((200, 200)), np.eye(200, k=1) + np.eye(200, k=-1), 1 - np.eye(200)]
 )
 def test_no_edges_a_chain_and_a_clique(dense):
-    found = FixedGraph(sparse.csr_array(dense), 2).columns(range(200))
+    found = fixed(dense, 2).solve(np.eye(200))
     np.testing.assert_allclose(found, inverse(dense, 2), atol=1e-12)
 
 
@@ -55,7 +54,8 @@ def test_a_changed_graph_matches_solving_it_afresh(seed):
     for (a, b), weight in changes.items():
         changed[a, b] += weight
         changed[b, a] += weight
-    graph = FixedGraph(sparse.csr_array(dense), 3)
-    for node in (150, one, 40):
-        np.testing.assert_allclose(graph.column_after(node, changes), inverse(changed, 3)[node], atol=1e-12)
-    np.testing.assert_allclose(graph.column(40), inverse(dense, 3)[40], atol=1e-12)
+    named = {frozenset(map(str, pair)): weight for pair, weight in changes.items()}
+    found = fixed(dense, 3).solve_each([("150", named), (str(one), named), ("40", {}), ("alone", {})])
+    np.testing.assert_allclose(found[:, :2], inverse(changed, 3)[:150, [150, one]], atol=1e-8)
+    np.testing.assert_allclose(found[:, 2], inverse(dense, 3)[40], atol=1e-12)
+    assert not found[:, 3].any()

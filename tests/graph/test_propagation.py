@@ -109,6 +109,8 @@ def test_random_graphs_agree_with_a_dense_solve(seed):
     assert f == pytest.approx(dense_solve(upper + upper.T, y, smoothing), abs=1e-6)
     assert f.sum(axis=0) == pytest.approx(y.sum(axis=0), abs=1e-6)
     assert f.min() >= 0
+    # Nothing forces that sign: a y with negative entries gets its negative scores.
+    assert propagate(sparse.csr_array(upper + upper.T), -y, smoothing) == pytest.approx(-f, abs=1e-6)
 
 
 def test_a_dialog_is_solved_on_its_whole_graph_and_its_words_account_for_each_score():

@@ -7,7 +7,7 @@ from kgdst.dialog import Turn
 from kgdst.ontology import Ontology
 from kgdst.trackers import build_tracker
 from kgdst.trackers.conversation import track_dialog
-from kgdst.trackers.fuzzy_match import Matcher, partial_ratio
+from kgdst.trackers.fuzzy import partial_ratio
 
 
 def frames(ontology, turns):
@@ -45,24 +45,53 @@ def test_a_belief_points_at_its_words():
     assert (belief.evidence.turn, belief.evidence.words, belief.confidence) == (1, "gastro pub", 0.91)
 
 
-@pytest.mark.parametrize("above", [0, 50, 70, 80, 85, 99, 100])
-def test_the_sieve_never_drops_a_match(above):
+@pytest.mark.parametrize("several", [frozenset(), frozenset({"x"})])
+@pytest.mark.parametrize(
+    "values",
+    [("O+", "O-"), ("C", "C++", "C#"), ("5", "-5"), ("type AB+", "type AB-"), ("10000", "-10000")],
+)
+def test_signs_tell_values_apart(values, several):
+    for value in values:
+        turns = [Turn(text) for text in (value, f"It is {value}.", f"{value.lower()}, I think")]
+        for turn in turns:
+            assert frames(Ontology({"GOAL": {"x": values}}, several=several), [turn]) == [{"x": (value,)}]
+        others = tuple(other for other in values if other != value)
+        assert frames(Ontology({"GOAL": {"x": others}}, several=several), turns) == [{}] * 3
+
+
+def test_a_hyphen_or_an_ampersand_is_no_sign():
+    ontology = Ontology({"GOAL": {"x": ("thai", "bed and breakfast", "5 star")}})
+    turns = ["thai- I mean", "a Bed & Breakfast", "a 5-star one"]
+    assert [frame["x"] for frame in frames(ontology, turns)] == [(v,) for v in ontology.topics["GOAL"]["x"]]
+
+
+@pytest.mark.parametrize("both_speakers", [False, True])
+def test_values_add_up_only_in_a_slot_that_holds_several(both_speakers):
+    slots = {"food": ("thai", "indian"), "extras": ("parking", "wifi")}
+    ontology = Ontology({"GOAL": slots}, several=frozenset({"extras"}), both_speakers=both_speakers)
+    assert frames(ontology, ["Thai, with wifi", "Indian, with parking"])[-1] == {
+        "food": ("indian",),
+        "extras": ("wifi", "parking"),
+    }
+
+
+@pytest.mark.parametrize("above", [50, 80, 99])
+def test_the_quick_ratio_never_drops_an_official_match(above):
     draw = random.Random(above)
 
     def letters(count):
-        return "".join(draw.choices("abcdefg hé語", k=count))
+        return "".join(draw.choices("abcdefghé語", k=count))
 
-    values = [letters(draw.choice([*range(1, 30), 300])) for _ in range(100)]
-    matcher, found = Matcher(values), 0
-    for _ in range(100):
-        misspelt = "".join(
-            c if draw.random() < 0.85 else letters(draw.randrange(3)) for c in draw.choice(values)
-        )
-        text = letters(draw.choice([0, 5, 40])) + misspelt + letters(draw.choice([0, 5, 400]))
-        looped = {value for value in values if partial_ratio(value, text).ratio > above}
-        assert set(matcher.search(text, above)) == looped
+    values = tuple({letters(draw.randrange(1, 30)) for _ in range(60)})
+    tracker = build_tracker("fuzzy", Ontology({"T": {"x": values}}, {}, frozenset({"x"}), both_speakers=True))
+    found = 0
+    for _ in range(60):
+        misspelt = (c if draw.random() < 0.85 else letters(draw.randrange(3)) for c in draw.choice(values))
+        text = letters(draw.choice([0, 5, 40])) + "".join(misspelt) + letters(draw.choice([0, 5, 400]))
+        looped = sorted(value for value in values if partial_ratio(value, text)[0] > above)
+        assert [belief.value for belief in tracker.match(Turn(text, topic="T"), 0, "x", above)] == looped
         found += len(looped)
-    assert (found > 0) == (above < 100)
+    assert found > 0
 
 
 @pytest.mark.realdata

@@ -1,27 +1,29 @@
 """The paper's tracker and its baselines, against dense solves and the scorer."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from toy_corpus import DISHES, LANDS, QIDS, UNSEEN, knowledge_of_dishes, toy_corpus
 
 from kgdst.corpora import load_corpus
-from kgdst.dialog import Dialog, Label, Turn
+from kgdst.dialog import Dialog, Label, Turn, silent
 from kgdst.errors import InputError
 from kgdst.evaluation.evaluate import evaluate
-from kgdst.evaluation.grid import threshold_scores
+from kgdst.evaluation.grid import run_grid, threshold_scores
 from kgdst.evaluation.metrics import score
 from kgdst.graph.propagation import propagate, remember
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits, Tuning, find_preset
+from kgdst.linking.terms import linked_terms, with_patches
 from kgdst.trackers import train_tracker
+from kgdst.trackers.checks import check_training
 from kgdst.trackers.conversation import track_dialog
-from kgdst.trackers.network import make_features
-from kgdst.trackers.network.examples import gather_examples
-from kgdst.trackers.network.inputs import make_inputs
+from kgdst.trackers.network.dataset import Dataset
+from kgdst.trackers.network.features import make_features
 from kgdst.trackers.network.options import Options
-from kgdst.trackers.network.terms import linked_terms
+from kgdst.trackers.network.training import make_inputs
 from kgdst.trackers.splits import training_splits
 from kgdst.wikidata.knowledge import Knowledge
 
@@ -78,50 +80,49 @@ def test_hypotheses_count_by_their_probability(paper, knowledge):
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_features_are_a_solve_on_the_training_graph_with_the_patch_and_edits(preset, knowledge):
-    options = Options(preset, smoothing=2)
-    examples = gather_examples(CORPUS, knowledge, options)
-    features = make_features("paper", examples, options, seed=0)
+    options = Options(preset, smoothing=2, scaled=False)
+    dataset = Dataset(CORPUS, knowledge, options, silent, spare_dev=True)
+    features = make_features("paper", dataset, options, seed=0)
     cut = frozenset({QIDS["gomzi"], LANDS["kelmic"]})
     for word, edits, removed in [
         ("quimble", Edits(), ()),
         ("gomzi", Edits(), ()),
+        ("unheardof", Edits(), ()),
         ("quimble", Edits(cuts=frozenset({cut})), cut),
         ("gomzi", Edits(senses={"gomzi": ""}), ("word:gomzi", QIDS["gomzi"])),
     ]:
         (term,) = linked_terms(Linker(knowledge, CORPUS.ontology, find_preset(preset), edits).read(word))
-        graph = examples.base.copy()
-        for other in [*examples.terms[: examples.trained], term]:
-            graph.add(*other.patch)
+        graph = with_patches(dataset.graph, [[term]])
         adjacency = graph.adjacency(weighted=preset == "default").tolil()
         ends = [graph.index[node] for node in removed]
         for one, other in zip(ends, ends[::-1], strict=True):
             adjacency[one, other] = 0
         expected = propagate(adjacency.tocsr(), np.eye(1, len(graph), graph.index[term.key])[0], 2)
-        size = len(features.nodes)
-        np.testing.assert_allclose(features.scores(term, edits), expected[:size], atol=1e-8)
+        size = len(features.graph.nodes)
+        np.testing.assert_allclose(features.on_nodes([term], edits)[:, 0], expected[:size], atol=1e-8)
 
 
 @pytest.mark.parametrize("scaled", [True, False])
 def test_inputs_keep_the_dot_products_of_dense_features(scaled, knowledge):
     options = Options(smoothing=3, discount=0.5, speakers_apart=False, scaled=scaled)
-    examples = gather_examples(CORPUS, knowledge, options)
-    features = make_features("paper", examples, options, seed=0)
-    linker, nodes, dense = Linker(knowledge, CORPUS.ontology), list(features.nodes), []
-    words = [nodes.index(word) for word in examples.vocabulary]
+    dataset = Dataset(CORPUS, knowledge, options, silent, spare_dev=True)
+    features = make_features("paper", dataset, options, seed=0)
+    linker, nodes, dense = Linker(knowledge, CORPUS.ontology), list(features.graph.nodes), []
+    words = [nodes.index(word) for word in dataset.vocabulary]
     units = np.zeros((len(nodes), len(words)))
     units[words, range(len(words))] = 1
     scale = np.ones(len(nodes))
-    degrees = 1 + 3 * features.adjacency.sum(axis=1) if scaled else np.ones(len(nodes))
+    degrees = 1 + 3 * features.graph.adjacency.sum(axis=1) if scaled else np.ones(len(nodes))
     if scaled:
-        scale[words] = 1 / np.linalg.norm(propagate(features.adjacency, units, 3).T * degrees, axis=1)
+        scale[words] = 1 / np.linalg.norm(propagate(features.graph.adjacency, units, 3).T * degrees, axis=1)
     for dialog in CORPUS.split("train")[:8]:
         y = np.zeros(len(nodes))
         for turn, scored in zip(dialog.turns, dialog.scored, strict=True):
             said = np.isin(nodes, [mention.node for mention in linker.read(turn.text).mentions])
             y = remember(y, said * scale, 0.5)
-            dense += [degrees * propagate(features.adjacency, y, 3)] if scored else []
-    (channel,), (y,), dense = make_inputs(examples, features), examples.train.y(0.5), np.array(dense)
-    ours = y[: len(dense)] @ channel.coordinates
+            dense += [degrees * propagate(features.graph.adjacency, y, 3)] if scored else []
+    ((coordinates,), _), (y,) = make_inputs(dataset, features, silent), dataset.train.y(0.5)
+    ours, dense = y[: len(dense)] @ coordinates, np.array(dense)
     assert ours.shape[1] == len(words) < len(nodes) / 10
     np.testing.assert_allclose(ours @ ours.T, dense @ dense.T, atol=2e-4)
 
@@ -157,16 +158,59 @@ def test_dev_scores_of_training_are_those_of_tracking(name, source, knowledge):
 
 def test_inputs_too_large_to_hold_give_the_same_model(knowledge, monkeypatch):
     whole = train_tracker("bow", CORPUS, knowledge, epochs=2)
-    monkeypatch.setattr("kgdst.trackers.network.fitting._HELD_WHOLE", 0)
+    monkeypatch.setattr("kgdst.trackers.network.training._HELD_WHOLE", 0)
     np.testing.assert_array_equal(
         train_tracker("bow", CORPUS, knowledge, epochs=2).layers[0], whole.layers[0]
     )
 
 
-def test_the_papers_recipe(knowledge):
-    tracker = train_tracker("paper", CORPUS, knowledge, recipe="paper", epochs=1)
-    assert (tracker.preset, tracker.threshold, tracker.options.rate) == ("paper", 0.2, 2.5e-5)
-    assert all(node.startswith(("word:", "Q9")) for node in tracker.features.nodes)
+def relabelled(change, ontology=CORPUS.ontology):
+    def relabel(dialog):
+        return replace(dialog, labels=tuple(label and Label(change(label.frame)) for label in dialog.labels))
+
+    splits = {name: tuple(map(relabel, split)) for name, split in CORPUS.splits.items()}
+    return replace(CORPUS, ontology=ontology, splits=splits)
+
+
+def test_only_a_slot_that_holds_several_values_gets_several(knowledge):
+    corpus = relabelled(dict, replace(CORPUS.ontology, several=frozenset({"area"})))
+    tracker = train_tracker("bow", corpus, knowledge, epochs=1)
+    (state,) = track_dialog(tracker, ["gomzi"], knowledge, Tuning(threshold=0))
+    assert {slot: len(values) for slot, values in state.frame.items()} == {"food": 1, "area": 2}
+
+
+def test_labels_teach_the_ontologys_value_however_they_spell_it(knowledge):
+    corpus = relabelled(lambda frame: {slot: (values[0].upper(),) for slot, values in frame.items()})
+    shouted, plain = (train_tracker("bow", source, knowledge, epochs=3) for source in (corpus, CORPUS))
+    assert (shouted.outputs.triples, shouted.training) == (plain.outputs.triples, plain.training)
+
+
+def test_a_model_trained_without_the_graph_tracks_as_it_was_scored(knowledge):
+    tracker = train_tracker("paper", CORPUS, knowledge, graph=False, epochs=4, rate=0.01)
+    assert not set(QIDS.values()) & set(tracker.features.graph.nodes)
+    dev, off = CORPUS.split("dev"), Edits(graph=False)
+    frames = [[state.frame for state in track_dialog(tracker, d.turns, knowledge, edits=off)] for d in dev]
+    assert score(dev, frames) == threshold_scores(tracker)[tracker.threshold]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("paper", {"threshold": 20}, "τ is 20. Give a number from 0 to 1."),
+        ("bow", {"hiden": 8}, 'no option "hiden"'),
+        ("bow", {"vectors": __file__}, '"bow" uses no word vectors'),
+        ("bow-w2v", {"vectors": "nowhere.txt"}, "nowhere.txt: there is no such file"),
+        ("bow-w2v", {"vectors": __file__}, "this is not in word2vec's text or binary"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(name, options, message, knowledge):
+    steps = []
+    with pytest.raises(InputError, match=message):
+        check_training(name, None, **options)
+    for work in (partial(train_tracker, name), partial(run_grid, tracker=name)):
+        with pytest.raises(InputError, match=message):
+            work(CORPUS, knowledge, report=steps.append, **options)
+    assert steps == []
 
 
 def test_without_dev_labels_a_part_of_train_stands_in():
@@ -193,10 +237,10 @@ def test_dev_is_spared_when_it_is_all_there_is_to_report_on():
         ("yes", {"area": ("north",)}, 3, "the training turns have no content words"),
     ],
 )
-def test_a_corpus_with_nothing_to_learn_is_refused(turn, frame, count, message, knowledge):
+def test_a_corpus_with_nothing_to_learn_is_refused(turn, frame, count, message):
     dialogs = tuple(Dialog(str(i), (Turn(turn),), (True,), (Label(frame),)) for i in range(count))
     with pytest.raises(InputError, match=message):
-        train_tracker("paper", replace(CORPUS, splits={"train": dialogs}), knowledge)
+        check_training("paper", replace(CORPUS, splits={"train": dialogs}))
 
 
 def test_an_endless_dialog_is_refused(knowledge):
@@ -233,5 +277,5 @@ def test_a_file_of_vectors_carries_over_to_new_words(suffix, knowledge, tmp_path
 def test_the_paper_tracker_on_woz(shared, online):
     corpus, knowledge = load_corpus(shared / "data" / "woz"), Knowledge.from_env(strict=True)
     scores = evaluate(train_tracker("paper", corpus, knowledge), corpus, "test", knowledge).scores.schedule1
-    assert scores.f1 >= 0.82
-    assert scores.accuracy >= 0.50
+    assert scores.f1 >= 0.890 - 0.015  # docs/results.md's, less what a seed can change
+    assert scores.accuracy >= 0.672 - 0.02

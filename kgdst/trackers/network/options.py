@@ -5,6 +5,7 @@ from typing import Any
 
 from kgdst.errors import InputError
 from kgdst.linking.presets import Tuning, find_preset
+from kgdst.ontology import Ontology
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -25,8 +26,10 @@ class Options:
     smoothing: float = 1.0  # λ
     discount: float = 1.0  # γ
     threshold: float | None = None  # τ; None chooses it on dev
+    graph: bool = True  # False leaves only the ontology's own names
     speakers_apart: bool = True  # where the frame is the user's goal, each speaker has a y of their own
     scaled: bool = True  # weigh f by each node's degree, and bring each word's features to length 1
+    literal: bool = False  # train on f itself, as paper.py does
     words: int = 4000  # the first layer spans this many of the commonest words
     hidden: int = 128
     rate: float = 0.005
@@ -42,20 +45,26 @@ class Options:
             if not low <= getattr(self, name) <= high:
                 raise InputError(f"{name} is {getattr(self, name)}. Give a number from {low:g} to {high:g}.")
 
+    @property
+    def weighted(self) -> bool:
+        return find_preset(self.preset).weighted
 
-RECIPES = {
-    "default": Options(),
-    # Sections 4.2 and 4.4. The paper gives no layer size, batch size or number of epochs.
-    "paper": Options(
-        "paper", 0.5, 1.0, 0.2, speakers_apart=False, scaled=False, rate=2.5e-5, batch=16, epochs=1000
-    ),
-}
+    def channels(self, ontology: Ontology) -> dict[str, int]:
+        """Which y each speaker's words go to."""
+        return {"user": 0, "system": int(self.speakers_apart and not ontology.both_speakers)}
 
 
-def choose_options(recipe: str = "default", **changes: Any) -> Options:
+# Sections 4.2 and 4.4. The paper gives no layer size, batch size or number of epochs.
+_PAPER = Options(
+    "paper", 0.5, 1.0, 0.2, speakers_apart=False, scaled=False, rate=2.5e-5, batch=16, epochs=1000
+)
+RECIPES = {"default": Options(), "paper": replace(_PAPER, literal=True), "paper-fast": _PAPER}
+
+
+def choose_options(tracker: str, recipe: str = "default", **changes: Any) -> Options:
     """A recipe with some settings changed. None leaves a setting as the recipe has it.
 
-    >>> choose_options("paper", discount=0.5, rate=None).rate
+    >>> choose_options("bow", "paper", discount=0.5, rate=None).rate
     2.5e-05
     """
     if recipe not in RECIPES:
@@ -64,4 +73,7 @@ def choose_options(recipe: str = "default", **changes: Any) -> Options:
     for name in changes:
         if name not in names:
             raise InputError(f'This tracker has no option "{name}". It has: recipe, {", ".join(names)}.')
-    return replace(RECIPES[recipe], **{name: value for name, value in changes.items() if value is not None})
+    given = {name: value for name, value in changes.items() if value is not None}
+    options = replace(RECIPES[recipe], **given)
+    departs = tracker != "paper" or options.scaled or options.speakers_apart  # from what paper.py does
+    return replace(options, literal=options.literal and not departs)
