@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+import kgdst
 from kgdst.dialog import Turn
 from kgdst.ontology import Ontology
 from kgdst.trackers import build_tracker
@@ -95,8 +96,14 @@ def test_the_quick_ratio_never_drops_an_official_match(above):
 
 
 @pytest.mark.realdata
-def test_it_gives_the_official_baselines_frames(cli, shared, tmp_path):
-    folder, track = shared / "data" / "dstc4-format", tmp_path / "track.json"
-    cli("evaluate", folder, "--tracker", "fuzzy", "--split", "test", "--trackfile", track)
-    official = json.loads((folder / "expected" / "baseline.track.json").read_text())
-    assert json.loads(track.read_text())["sessions"] == official["sessions"]
+def test_it_gives_the_official_baselines_frames(shared):
+    folder = shared / "data" / "dstc4-format"
+    official = json.loads((folder / "expected" / "baseline.track.json").read_text())["sessions"]
+    compared = [
+        ({slot: list(values) for slot, values in frame.items()}, utterance["frame_label"])
+        for dialog, session in zip(kgdst.evaluate(folder, "fuzzy").frames, official, strict=True)
+        for frame, utterance in zip(dialog, session["utterances"], strict=True)
+        if "frame_label" in utterance
+    ]
+    assert len(compared) == 173
+    assert [ours for ours, _ in compared] == [theirs for _, theirs in compared]
