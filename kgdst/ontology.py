@@ -1,5 +1,6 @@
 """What can be tracked: topics, their slots, and the slots' values. Plain frozen data."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,15 @@ class SlotSpec:
     asked_about: bool = False  # it holds what is being discussed, so "no entry fee" still fills it
     wikidata_class: str = ""  # the QID of the class whose items it takes
     properties: tuple[str, ...] = ()  # by which another item implies one of those. Default: where it lies
+
+    def __post_init__(self) -> None:
+        # These go into queries, and may come from anyone's file.
+        if (self.wikidata_class or self.type == "wikidata") and not re.fullmatch(
+            "Q[0-9]+", self.wikidata_class
+        ):
+            raise ValueError("a wikidata slot's class is an id such as Q515")
+        if not all(re.fullmatch("P[0-9]+", name) for name in self.properties):
+            raise ValueError("a wikidata slot's properties are ids such as P17")
 
 
 _CHOICE = SlotSpec()
@@ -78,3 +88,12 @@ def value_key(value: str) -> str:
     """
     text = unicodedata.normalize("NFKC", value).casefold().replace("’", "'")
     return " ".join(text.replace("&", " and ").split())
+
+
+def truth_of(value: str) -> bool | None:
+    """What a boolean slot's value means. It lists yes and no, or a schema's True and False.
+
+    >>> truth_of("yes"), truth_of("False"), truth_of("dontcare")
+    (True, False, None)
+    """
+    return {YES: True, "true": True, NO: False, "false": False}.get(value_key(value))

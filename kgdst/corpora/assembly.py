@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.ontology import check_size, decode_ontology
+from kgdst.corpora.ontology.domains import with_domains
 from kgdst.corpora.source import CorpusFiles, nearest
 from kgdst.corpora.spelling import Speller, Topics
 from kgdst.dialog import SPLITS, Dialog, Frame, Label, Speaker, Turn, scored_turns
 from kgdst.errors import InputError
-from kgdst.files import parse_json
 from kgdst.ontology import DONTCARE, ONLY_TOPIC, Ontology
 
 Splits = Mapping[str, tuple[Dialog, ...]]
@@ -141,17 +141,25 @@ def find_ontology(source: CorpusFiles, near: str, *preferred: str) -> Ontology |
     if not files:
         return None
     file = nearest(files, near)
-    return parse_ontology(parse_json(source.read(file), source.place(file)), source.place(file))
+    return decode_ontology(source.read(file), source.place(file))
 
 
 def ontology_from_labels(train: Sequence[Dialog], name: str, listed: Topics | None = None) -> Ontology:
     """The `listed` values and those of the train labels. Dev and test labels would give answers away."""
     topics = {
+        t: {slot: tuple(values) for slot, values in slots.items()} for t, slots in (listed or {}).items()
+    }
+    return with_domains(with_labels(Ontology(topics), train, name))
+
+
+def with_labels(ontology: Ontology, train: Sequence[Dialog], name: str) -> Ontology:
+    """With the slots and values of these labels too, and what they show of speakers and of several values."""
+    topics = {
         topic: {slot: dict.fromkeys(values) for slot, values in slots.items()}
-        for topic, slots in (listed or {}).items()
+        for topic, slots in ontology.topics.items()
     }
     train = list(map(Speller(topics, train).dialog, train))
-    both_speakers = False
+    both_speakers = ontology.both_speakers
     for dialog in train:
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):
             if label is None:
@@ -165,12 +173,9 @@ def ontology_from_labels(train: Sequence[Dialog], name: str, listed: Topics | No
             f"{name}: no training dialog has a state, so there is nothing to track. "
             "Add labelled training dialogs, or give an ontology."
         )
-    tagsets = {
-        topic: {slot: list(values) for slot, values in slots.items()} for topic, slots in topics.items()
-    }
-    return parse_ontology(
-        {"tagsets": tagsets, "several_values": many_valued(train), "both_speakers": both_speakers}, name
-    )
+    listed = {topic: {s: tuple(values) for s, values in slots.items()} for topic, slots in topics.items()}
+    several = ontology.several.union(many_valued(train))
+    return check_size(replace(ontology, topics=listed, several=several, both_speakers=both_speakers), name)
 
 
 def many_valued(dialogs: Iterable[Dialog]) -> list[str]:

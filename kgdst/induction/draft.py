@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgdst.corpora.ontology import FORMAT, parse_ontology
+from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.ontology.written import FORMAT
 from kgdst.errors import InputError
 from kgdst.induction.pipeline import Induction
 from kgdst.induction.values import offers_a_choice

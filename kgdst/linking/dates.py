@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from kgdst.linking.quantities import MONTH, WEEKDAY, in_digits
+from kgdst.quantities import MONTH, WEEKDAY, in_digits
 
 
 def iso_date(words: str, today: date) -> str | None:

@@ -29,7 +29,7 @@ def reference(column):
         ([FOOD, '"both_speakers": "no"'], '"both_speakers": expected true or false.'),
         ([FOOD, '"several_value": true'], 'no key "several_value". Write it as "several_values".'),
         ([FOOD, '"owner": "me"'], 'no key "owner". Remove it'),
-        ([FOOD, '"format": 2'], "Upgrade kgdst"),
+        ([FOOD, '"format": 3'], "Upgrade kgdst"),
         ([FOOD, reference("NAME"), TABLES], 'both "tagsets" and "informable"'),
         ([reference("TITLE"), TABLES], 'slot PLACE: its table has no column "TITLE". Choose one of: NAME'),
     ],

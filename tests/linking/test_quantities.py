@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from kgdst.linking.dates import iso_date
-from kgdst.linking.quantities import find_quantities
+from kgdst.quantities import find_quantities
 
 
 @pytest.mark.parametrize(
