@@ -313,7 +313,7 @@ def test_the_picture_is_of_what_the_tracker_used(page, live):
     shutil.copy(ROOT / "tests/fixtures/paper-1.kgdst", live.home / "models")
     graphless = replace(load_model(ROOT / "tests/fixtures/ranker-1.kgdst"), graph=False)
     save_model(graphless, live.home / "models/graphless.kgdst")
-    dialog = DialogPage(page, live.app_url)
+    dialog = DialogPage(page, live.app_url, "work=new&lambda=2.5")
     dialog.use_ontology({"informable": {"food": ["quince"]}})
     dialog.choose("Tracker", "fuzzy")
     expect(dialog.graph).to_contain_text("fuzzy uses no graph")
@@ -336,3 +336,6 @@ def test_the_picture_is_of_what_the_tracker_used(page, live):
     for label, value in (("Spread λ", trained.smoothing), ("Memory γ", trained.discount)):
         expect(page.get_by_role("slider", name=label)).to_be_disabled()
         expect(page.get_by_role("slider", name=label)).to_have_value(f"{value:g}")
+    dialog.reload()
+    dialog.choose("Tracker", "zero-shot")
+    expect(page.get_by_role("slider", name="Spread λ")).to_have_value("2.5")
