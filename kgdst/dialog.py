@@ -57,12 +57,23 @@ class Label:
 
     frame: Frame
     alternatives: bool = False  # a slot lists spellings of one value, and any of them is right
-    written: Frame | None = None  # a DSTC4 label's own spelling, if not the ontology's
+    written: Frame | None = None  # the file's own spelling, if not the ontology's: official scorers go by it
+    services: tuple[str, ...] = ()  # those that SGD annotates at this turn; the rest are carried over
 
     @property
     def size(self) -> int:
         """How many (slot, value) pairs a right frame has."""
         return len(frame_keys(self.against({})))
+
+    @property
+    def as_written(self) -> Frame:
+        return self.written or self.frame
+
+    def choices(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Each gold value, as its slot and the spellings that are right for it."""
+        if self.alternatives:
+            return list(self.frame.items())
+        return [(slot, (value,)) for slot, values in self.frame.items() for value in values]
 
     def against(self, predicted: Frame) -> Frame:
         """The gold frame, in the prediction's spelling wherever that is an accepted one.
@@ -91,6 +102,15 @@ class Dialog:
 
 
 @dataclass(frozen=True)
+class Service:
+    """What SGD's official scorer needs to know of a service, whatever ontology a tracker is given."""
+
+    slots: Mapping[str, str]  # our name for each -> the schema's
+    categorical: frozenset[str]  # by our names
+    seen: bool | None  # whether the train split's schema has it; None if there is no such schema
+
+
+@dataclass(frozen=True)
 class Corpus:
     name: str
     format: str
@@ -98,6 +118,7 @@ class Corpus:
     splits: Mapping[str, tuple[Dialog, ...]]
     files: tuple[Path, ...] = ()  # that it was read from, and that no output may replace
     notes: tuple[str, ...] = ()  # what its reader had to assume, for the user
+    services: Mapping[str, Service] = field(default_factory=dict)  # of a corpus with a schema.json
 
     def split(self, name: str) -> tuple[Dialog, ...]:
         if not self.splits.get(name):

@@ -144,8 +144,99 @@ def multiwoz():
     }
 
 
+def sgd():
+    """Dev has a service that train lacks, and spells one of train's values in its own way."""
+
+    def dialog(name, services, *exchanges):
+        turns = []
+        for text, states in exchanges:
+            frames = [
+                {"service": service, "slots": [], "state": state | {"slot_values": values}}
+                for service, values in states.items()
+            ]
+            turns.append({"speaker": "USER", "utterance": text, "frames": frames})
+            turns.append({"speaker": "SYSTEM", "utterance": "", "frames": []})
+        return {"dialogue_id": name, "services": services, "turns": turns}
+
+    def service(name, about, /, **slots):
+        return {
+            "service_name": name,
+            "description": about,
+            "slots": [
+                {"name": slot, "description": f"The {slot}", "is_categorical": bool(v), "possible_values": v}
+                for slot, v in slots.items()
+            ],
+            "intents": [{"required_slots": [s for s in slots if s != "phone"], "optional_slots": {}}],
+        }
+
+    state = {"active_intent": "NONE", "requested_slots": []}
+    inns = service("Inns_1", "Find a bed", name=[], pets=["True", "False"], phone=[])
+    boats = service("Boats_2", "Take a ferry", leaves=[], seats=["1", "2"])
+    inn, ferry = {"name": ["rose and crown"], "pets": ["True"]}, {"leaves": ["6 pm", "six in the evening"]}
+    return {
+        "train/schema.json": [inns],
+        "train/dialogues_001.json": [
+            dialog("1_0", ["Inns_1"], ("The Rose & Crown.", {"Inns_1": {"name": ["Rose & Crown"]}}))
+        ],
+        "dev/schema.json": [inns, boats],
+        "dev/dialogues_001.json": [
+            dialog(
+                "1_0",
+                ["Inns_1", "Boats_2"],
+                ("I need a bed. ", {"Inns_1": {}}),
+                ("The rose and crown, with my dog.", {"Inns_1": inn}),
+                ("And a ferry at six in the evening.", {"Inns_1": inn, "Boats_2": ferry}),
+                ("For 2.", {"Boats_2": ferry | {"seats": ["2"]}}),
+            ),
+            dialog("1_1", ["Inns_1"], ("The Café Royal.", {"Inns_1": {"name": ["Café Royal"]}})),
+        ],
+    }
+
+
+def convlab():
+    def dialog(split, name):
+        def user(text, **inn):
+            return {
+                "speaker": "user",
+                "utterance": text,
+                "state": {"inn": {"name": "", "price range": ""} | inn},
+            }
+
+        turns = [
+            user("Somewhere cheap.", **{"price range": "cheap"}),
+            {"speaker": "system", "utterance": "Which inn?", "db_results": {}},
+            user(f"The {name}.", name=f"{name}|The {name}"),
+        ]
+        return {"data_split": split, "dialogue_id": f"toy-{split}-0", "turns": turns}
+
+    slots = {
+        "name": {"description": "its name|what it is called", "possible_values": ["Swan", "Plough"]},
+        "price range": {"is_categorical": True, "possible_values": ["cheap", "dear"]},
+        "phone": {},
+    }
+    return {
+        "data/ontology.json": {
+            "domains": {"inn": {"description": "find a bed", "slots": slots}, "general": {"slots": {}}},
+            "state": {"inn": {"name": "", "price range": ""}},
+        },
+        "data/dialogues.json": [
+            dialog("train", "Crown"),
+            dialog("validation", "Swan"),
+            dialog("test", "Plough"),
+        ],
+    }
+
+
 def table():
     return {"trips.csv": TABLE}
 
 
-FORMATS = {"dstc4": dstc4, "dstc2": dstc2, "woz": woz, "multiwoz": multiwoz, "table": table}
+FORMATS = {
+    "dstc4": dstc4,
+    "dstc2": dstc2,
+    "woz": woz,
+    "multiwoz": multiwoz,
+    "sgd": sgd,
+    "convlab": convlab,
+    "table": table,
+}

@@ -1,7 +1,10 @@
 """Dialog corpora in one data model. `load_corpus` tells the formats apart by their content."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
+from kgdst.corpora import convlab
 from kgdst.corpora.download import DOWNLOADS, corpus_folder, download_corpus
 from kgdst.corpora.ontology import default_ontology, load_ontology
 from kgdst.corpora.recognition import read_corpus
@@ -36,7 +39,7 @@ def load_corpus(
     ontology: Ontology | None = None,
     name: str | None = None,
 ) -> Corpus:
-    """Read a folder, a zip or a file, or a corpus by name: sample, woz or multiwoz. A `Path` is never a name.
+    """Read a folder, a zip or a file, or a corpus by name, such as sample or woz. A `Path` is never a name.
 
     `transcripts` takes DSTC2's transcripts in place of the recogniser's n-best lists. `ontology` replaces
     the corpus's own. `name` is what to call it in messages, such as the name that an upload had.
@@ -48,17 +51,20 @@ def load_corpus(
         outside = None if ontology or files.single else upstream_ontology(path)
         found = read_corpus(files, transcripts, load_ontology(outside) if outside else ontology)
     inputs = (*used_paths(files, path), *([outside] if outside else []))
-    return Corpus(name or path.resolve().name, *found, inputs, tuple(files.notes))
+    return replace(found, name=name or path.resolve().name, files=inputs, notes=tuple(files.notes))
 
 
 def corpus_path(source: str | Path) -> Path:
     """Where a corpus lies, given its name or its path."""
     if not str(source).strip() or "\0" in str(source):
-        raise InputError("No corpus was named. Give a folder, a zip or a table, or sample, woz or multiwoz.")
+        names = ", ".join(("sample", *DOWNLOADS))
+        raise InputError(f"No corpus was named. Give a folder, a zip or a table, or one of: {names}.")
     if source == "sample":
         return DATA / "sample"
     if source in DOWNLOADS and corpus_folder(str(source)).is_dir():
         return corpus_folder(str(source))
     if source in DOWNLOADS and not Path(source).exists():
         raise InputError(f"{source} has not been downloaded. Run `kgdst corpus get {source}`.")
-    return Path(source)
+    # ConvLab keeps each corpus in a zip, beside a sample of ten dialogs that must not be taken for it.
+    packed, sample = (Path(source, file) for file in (convlab.ARCHIVE, convlab.SAMPLE))
+    return packed if os.path.isfile(packed) and os.path.isfile(sample) else Path(source)  # noqa: PTH113

@@ -3,17 +3,19 @@
 Readers can open only what is on the list, so nothing in a corpus can point them outside it.
 """
 
+import codecs
 import hashlib
+import io
 import os
 import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -22,6 +24,7 @@ from kgdst.files import decode, parse_json
 
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 100_000_000
+MAX_ITEM_BYTES = 10_000_000  # of one dialog, in a file that is streamed and so may be of any size
 MAX_UNPACKED_BYTES = 2_000_000_000
 WORKBOOK_PART = "xl/workbook.xml"  # an .xlsx file is a zip that holds this
 
@@ -40,6 +43,7 @@ class CorpusFiles:
     beside: "CorpusFiles | None" = None  # the JSON files in that one file's folder
     used: set[str] = field(default_factory=set)  # the files that were read as part of the corpus
     notes: list[str] = field(default_factory=list)  # what the reader had to assume
+    opener: Callable[[str], AbstractContextManager[IO[bytes]]] | None = None  # for a file too large to read
 
     def read(self, file: str) -> bytes:
         self.used.add(file)
@@ -58,6 +62,50 @@ class CorpusFiles:
 
     def load(self, file: str, shape: type[Shape]) -> Shape:
         return parse_as(self.read(file), shape, self.place(file))
+
+    def head(self, file: str) -> bytes:
+        """Enough of a file's start to tell its format."""
+        with self._open(file) as opened:
+            return opened.read(1 << 20)
+
+    def stream(self, file: str, shape: type[Shape]) -> Iterator[Shape]:
+        """The items of a JSON list, with only one in memory at a time."""
+        import ijson
+
+        self.used.add(file)
+        with self._open(file) as opened:
+            metered, number = _Metered(opened, self.place(file)), 1
+            try:
+                for item in ijson.items(metered, "item", use_float=True):
+                    yield msgspec.convert(item, shape)
+                    metered.unused, number = 0, number + 1
+            except (ijson.JSONError, msgspec.ValidationError, UnicodeError) as error:
+                cause = error if isinstance(error, msgspec.ValidationError) else "this is not valid JSON"
+                raise InputError(
+                    f"{self.place(file)}, item {number:,}: {cause}. Mend the file or get a fresh copy."
+                ) from error
+
+    def _open(self, file: str) -> AbstractContextManager[IO[bytes]]:
+        return self.opener(file) if self.opener else nullcontext(io.BytesIO(self.peek(file)))
+
+
+class _Metered:
+    """A stream that stops one endless item from filling the memory."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self._stream, self._name, self._begun = stream, name, False
+        self.unused = 0  # bytes read since the last whole item
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if data and not self._begun:
+            data, self._begun = data.removeprefix(codecs.BOM_UTF8), True
+        self.unused += len(data)
+        if self.unused > MAX_ITEM_BYTES:
+            raise InputError(
+                f"{self._name}: a dialog is over the limit of {MAX_ITEM_BYTES / 1e6:,.0f} MB. Split it up."
+            )
+        return data
 
 
 def parse_as(data: bytes, shape: type[Shape], name: str) -> Shape:
@@ -157,9 +205,15 @@ def _is_hidden(part: str) -> bool:
 
 
 def _folder_source(folder: Path, name: str, files: Iterable[str]) -> CorpusFiles:
-    return CorpusFiles(
-        name, tuple(sorted(files)), lambda file: read_limited(folder / file, posixpath.join(name, file))
-    )
+    def read(file: str) -> bytes:
+        return read_limited(folder / file, posixpath.join(name, file))
+
+    @contextmanager
+    def opener(file: str) -> Iterator[IO[bytes]]:
+        with _unreadable(posixpath.join(name, file)), (folder / file).open("rb") as stream:
+            yield stream
+
+    return CorpusFiles(name, tuple(sorted(files)), read, opener=opener)
 
 
 def _json_beside(file: Path) -> list[str]:
@@ -196,6 +250,8 @@ def _is_zip(path: Path) -> bool:
 def _zip_errors(name: str) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except _ZIP_ERRORS as error:
         raise InputError(
             f"{name}: the zip is damaged or cut short ({error}). Copy or zip it again."
@@ -218,15 +274,20 @@ def _zip_source(archive: zipfile.ZipFile, name: str) -> CorpusFiles:
             f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Zip only the dialogs, or give the unpacked folder."
         )
 
-    def read(file: str) -> bytes:
+    @contextmanager
+    def opener(file: str) -> Iterator[IO[bytes]]:
         member, place = members[file], f"{name}/{file}"
-        _check_size(member.file_size, place)
         if member.flag_bits & 1:
             raise InputError(f"{name}: the zip has a password. Unpack it, then give the folder.")
         if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
             # Only for these two does zipfile stop unpacking at the size that it is asked for.
             raise InputError(f"{place}: unusual compression. Zip it again with the default method, deflate.")
         with _zip_errors(place), archive.open(member) as stream:
-            return stream.read(member.file_size + 1)
+            yield stream
 
-    return CorpusFiles(name, tuple(sorted(members)), read)
+    def read(file: str) -> bytes:
+        _check_size(members[file].file_size, f"{name}/{file}")
+        with opener(file) as stream:
+            return stream.read(members[file].file_size + 1)
+
+    return CorpusFiles(name, tuple(sorted(members)), read, opener=opener)

@@ -61,6 +61,5 @@ def _gold(dialogs: Sequence[Dialog]) -> Counter[tuple[tuple[str, str, str], ...]
         for dialog in dialogs
         for turn, label in zip(dialog.turns, dialog.labels, strict=True)
         if label is not None
-        for slot, values in label.frame.items()
-        for spellings in ([values] if label.alternatives else [(value,) for value in values])
+        for slot, spellings in label.choices()
     )

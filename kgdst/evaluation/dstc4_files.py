@@ -100,7 +100,8 @@ def match_names(track: Track, dialogs: Sequence[Dialog], ontology: Ontology) -> 
 
     A name that the ontology or the labels have stays as it is, so a well-formed file is never changed.
     """
-    frames = [label.written or label.frame for dialog in dialogs for label in dialog.labels if label]
+    labels = [label for dialog in dialogs for label in dialog.labels if label]
+    frames = [label.frame if label.alternatives else label.as_written for label in labels]
     known = {pair for frame in (*frames, *ontology.topics.values()) for pair in frame_pairs(frame)}
     gold = make_frame(pair for frame in frames for pair in sorted(frame_pairs(frame)))
     speller = Speller({"": gold} | dict(ontology.topics))
@@ -161,8 +162,8 @@ def _tallies(dialogs: Sequence[Dialog], track: Track) -> dict[tuple[int, str, st
     tallies: dict[tuple[int, str, str], Counter[str]] = defaultdict(Counter)
     for dialog, frames in zip(dialogs, track.frames, strict=True):
         for turn in scored_turns(dialog):
-            predicted = frames[turn.position]
-            gold = turn.label.written or turn.label.against(predicted)
+            predicted, label = frames[turn.position], turn.label
+            gold = label.against(predicted) if label.alternatives else label.as_written
             whole = _tally(predicted, gold)
             parts = [(ALL, ALL, whole), (turn.topic, ALL, whole)] + [
                 (turn.topic, slot, _tally({slot: predicted.get(slot, ())}, {slot: gold.get(slot, ())}))

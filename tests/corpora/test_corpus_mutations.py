@@ -11,7 +11,6 @@ import pytest
 from kgdst.corpora import corpus_statistics, load_corpus, write_table
 from kgdst.corpora.recognition import read_corpus
 from kgdst.corpora.source import CorpusFiles
-from kgdst.dialog import Corpus
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track, format_track, official_csv, parse_track
 from kgdst.trackers import fuzzy
@@ -64,9 +63,7 @@ def mutate(content, draw):
 
 def read(files, single=False):
     data = {name: made.as_bytes(content) for name, content in files.items()}
-    return Corpus(
-        "c", *read_corpus(CorpusFiles("c", tuple(sorted(data)), data.__getitem__, single), False, None)
-    )
+    return read_corpus(CorpusFiles("c", tuple(sorted(data)), data.__getitem__, single), False, None)
 
 
 def some_are_refused(attempt, seed):
