@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgdst.corpora import convlab
 from kgdst.corpora.download import DOWNLOADS, corpus_folder, download_corpus
-from kgdst.corpora.ontology import default_ontology, load_ontology
+from kgdst.corpora.ontology import OntologySource, default_ontology, load_ontology
 from kgdst.corpora.recognition import read_corpus
 from kgdst.corpora.source import open_source, used_paths
 from kgdst.corpora.statistics import corpus_statistics
@@ -15,7 +15,6 @@ from kgdst.corpora.text import read_utterances
 from kgdst.corpora.woz import upstream_ontology
 from kgdst.dialog import Corpus
 from kgdst.errors import InputError
-from kgdst.ontology import Ontology
 from kgdst.settings import DATA
 
 __all__ = [
@@ -36,7 +35,7 @@ def load_corpus(
     source: str | Path,
     *,
     transcripts: bool = False,
-    ontology: Ontology | None = None,
+    ontology: OntologySource | None = None,
     name: str | None = None,
 ) -> Corpus:
     """Read a folder, a zip or a file, or a corpus by name, such as sample or woz. A `Path` is never a name.
@@ -45,12 +44,14 @@ def load_corpus(
     the corpus's own. `name` is what to call it in messages, such as the name that an upload had.
     """
     path = corpus_path(source)
+    given = [Path(ontology)] if isinstance(ontology, Path | str) else []
+    ontology = None if ontology is None else load_ontology(ontology)
     if source == "sample":
         ontology = ontology or default_ontology()
     with open_source(path, name or str(source).rstrip("/")) as files:
         outside = None if ontology or files.single else upstream_ontology(path)
         found = read_corpus(files, transcripts, load_ontology(outside) if outside else ontology)
-    inputs = (*used_paths(files, path), *([outside] if outside else []))
+    inputs = (*used_paths(files, path), *given, *([outside] if outside else []))
     return replace(found, name=name or path.resolve().name, files=inputs, notes=tuple(files.notes))
 
 

@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from posixpath import splitext
 
-from kgdst.corpora.ontology import check_size, decode_ontology
+from kgdst.corpora.ontology import SUFFIXES, check_size, decode_ontology
 from kgdst.corpora.ontology.domains import with_domains
+from kgdst.corpora.slot_types import infer_types
 from kgdst.corpora.source import CorpusFiles, nearest
 from kgdst.corpora.spelling import Speller, Topics
 from kgdst.dialog import SPLITS, Dialog, Frame, Label, Speaker, Turn, scored_turns
 from kgdst.errors import InputError
-from kgdst.ontology import DONTCARE, ONLY_TOPIC, Ontology
+from kgdst.ontology import DONTCARE, NO, ONLY_TOPIC, YES, Ontology
 
 Splits = Mapping[str, tuple[Dialog, ...]]
 
@@ -28,7 +30,7 @@ SPEAKERS: dict[str, Speaker] = {
 HELD_OUT_SHARE = 0.15
 MAX_TURNS = 1_000_000
 SEVERAL_SHARE = 0.05  # of a slot's fillings; any rarer, and a list of values is an exception or a slip
-ONTOLOGY_FILES = "*ontology*.json"
+ONTOLOGY_FILES = tuple(f"*ontology*{suffix}" for suffix in SUFFIXES)
 
 
 class DialogBuilder:
@@ -134,13 +136,18 @@ def seeded_splits(dialogs: Sequence[Dialog]) -> Splits:
 
 def find_ontology(source: CorpusFiles, near: str, *preferred: str) -> Ontology | None:
     """The corpus's own ontology file, if it has one."""
-    files = [] if source.single else source.named(*preferred) or source.named(ONTOLOGY_FILES)
+    files = [] if source.single else source.named(*preferred) or source.named(*ONTOLOGY_FILES)
     if source.beside:  # only its usual name shows that a file beside a lone one belongs to it
         source = source.beside
         files = source.named(*preferred)
     if not files:
         return None
     file = nearest(files, near)
+    if twins := [other for other in files if other != file and splitext(other)[0] == splitext(file)[0]]:
+        raise InputError(
+            f"{source.name}: {file} and {twins[0]} could each be its ontology. "
+            "Remove one, or choose one with --ontology."
+        )
     return decode_ontology(source.read(file), source.place(file))
 
 
@@ -152,13 +159,28 @@ def ontology_from_labels(train: Sequence[Dialog], name: str, listed: Topics | No
     return with_domains(with_labels(Ontology(topics), train, name))
 
 
+def typed_ontology(train: Sequence[Dialog], name: str) -> Ontology:
+    """As `ontology_from_labels`, with each slot's type inferred too."""
+    plain = ontology_from_labels(train, name)
+    types = infer_types(list(map(Speller(plain).dialog, train)))
+    specs = {
+        topic: {slot: replace(plain.spec(slot, topic), type=types.get(slot, "choice")) for slot in slots}
+        for topic, slots in plain.topics.items()
+    }
+    topics = {
+        topic: {slot: (YES, NO) if spec.type == "boolean" else () for slot, spec in slots.items()}
+        for topic, slots in specs.items()
+    }
+    return with_labels(Ontology(topics, specs=specs), train, name)
+
+
 def with_labels(ontology: Ontology, train: Sequence[Dialog], name: str) -> Ontology:
     """With the slots and values of these labels too, and what they show of speakers and of several values."""
     topics = {
         topic: {slot: dict.fromkeys(values) for slot, values in slots.items()}
         for topic, slots in ontology.topics.items()
     }
-    train = list(map(Speller(topics, train).dialog, train))
+    train = list(map(Speller(ontology, train).dialog, train))
     both_speakers = ontology.both_speakers
     for dialog in train:
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):

@@ -25,7 +25,7 @@ _MEND = "Give a DSTC4, DSTC2, WOZ, MultiWOZ, SGD or ConvLab folder or zip, or a 
 def read_corpus(source: CorpusFiles, transcripts: bool, ontology: Ontology | None) -> Corpus:
     """With its labels spelled as in its ontology."""
     corpus = _read(source, transcripts, ontology)
-    speller = Speller(corpus.ontology.topics, [d for dialogs in corpus.splits.values() for d in dialogs])
+    speller = Speller(corpus.ontology, [d for dialogs in corpus.splits.values() for d in dialogs])
     official = corpus.format in _SCORED_AS_WRITTEN
     splits = {name: tuple(speller.dialog(d, official) for d in ds) for name, ds in corpus.splits.items()}
     return replace(corpus, splits=splits)

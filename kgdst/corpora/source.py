@@ -19,6 +19,7 @@ from typing import IO, TypeVar
 
 import msgspec
 
+from kgdst.corpora.ontology import SUFFIXES
 from kgdst.errors import InputError
 from kgdst.files import decode, parse_json
 
@@ -40,7 +41,7 @@ class CorpusFiles:
     files: tuple[str, ...]  # sorted paths inside it, with forward slashes
     peek: Callable[[str], bytes]  # a file's content, to see whether it is part of the corpus
     single: bool = False  # one file, not a folder or a zip
-    beside: "CorpusFiles | None" = None  # the JSON files in that one file's folder
+    beside: "CorpusFiles | None" = None  # the JSON and YAML files in that one file's folder
     used: set[str] = field(default_factory=set)  # the files that were read as part of the corpus
     notes: list[str] = field(default_factory=list)  # what the reader had to assume
     opener: Callable[[str], AbstractContextManager[IO[bytes]]] | None = None  # for a file too large to read
@@ -145,7 +146,7 @@ def open_source(path: Path, name: str) -> Iterator[CorpusFiles]:
                     yield _zip_source(archive, name)
                     return
         data = read_limited(path, name)
-        beside = _folder_source(path.parent, posixpath.dirname(name), _json_beside(path))
+        beside = _folder_source(path.parent, posixpath.dirname(name), _ontologies_beside(path))
         yield CorpusFiles(name, (PurePosixPath(name).name,), lambda _: data, single=True, beside=beside)
 
 
@@ -161,7 +162,7 @@ def fingerprint(path: Path) -> str:
     digest = hashlib.sha256()
     with _unreadable(str(path)):
         folder = path if path.is_dir() else path.parent
-        files = _walk(path, str(path)) if path.is_dir() else (path.name, *_json_beside(path))
+        files = _walk(path, str(path)) if path.is_dir() else (path.name, *_ontologies_beside(path))
         for file in sorted(files):
             with suppress(FileNotFoundError):  # the reader reports it, if it matters
                 found = (folder / file).stat()
@@ -216,8 +217,9 @@ def _folder_source(folder: Path, name: str, files: Iterable[str]) -> CorpusFiles
     return CorpusFiles(name, tuple(sorted(files)), read, opener=opener)
 
 
-def _json_beside(file: Path) -> list[str]:
-    return [other.name for other in file.parent.glob("*.[jJ][sS][oO][nN]") if not _is_hidden(other.name)]
+def _ontologies_beside(file: Path) -> list[str]:
+    others = (other for other in file.parent.glob("*.*") if other.suffix.lower() in SUFFIXES)
+    return [other.name for other in others if not _is_hidden(other.name)]
 
 
 def _walk(root: Path, name: str) -> Iterator[str]:

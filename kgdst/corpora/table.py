@@ -1,7 +1,7 @@
 """A user's own dialogs as a table, one row a turn."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import PurePosixPath
@@ -15,24 +15,25 @@ from kgdst.corpora.assembly import (
     check_turn_count,
     find_ontology,
     gather_splits,
-    ontology_from_labels,
     split_of,
+    typed_ontology,
 )
-from kgdst.corpora.ontology import parse_ontology
+from kgdst.corpora.ontology import SUFFIXES, decode_ontology
+from kgdst.corpora.ontology.domains import with_domains
 from kgdst.corpora.sheet import Sheet, open_sheets, write_rows
 from kgdst.corpora.source import CorpusFiles
 from kgdst.corpora.spelling import Speller, name_key, slot_key
 from kgdst.corpora.state_text import format_state, parse_state
-from kgdst.dialog import Dialog, Frame, Label, Turn, begins_sub_dialog
+from kgdst.corpora.typed_values import standard_value
+from kgdst.dialog import Dialog, Frame, Label, Turn, begins_sub_dialog, scored_turns
 from kgdst.errors import InputError
-from kgdst.files import parse_json
-from kgdst.ontology import ONLY_TOPIC, Ontology
+from kgdst.ontology import DONTCARE, ONLY_TOPIC, Ontology
 
 REQUIRED = ("dialog", "speaker", "text", "state")
 OPTIONAL = ("topic", "split", "begins", "scored")
 UNLABELLED = "?"
 
-_USUAL_ONTOLOGY = "ontology.json"
+_USUAL_ONTOLOGIES = tuple(f"ontology{suffix}" for suffix in SUFFIXES)
 _YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _TEMPLATE = (
     ("1", "user", "I'd like some Thai food.", "food=thai", "train"),
@@ -92,14 +93,18 @@ def read(
     ontology = ontology or find_ontology(source, files[0])
     splits = gather_splits(source, ((file, rows.split, _dialog(rows, ontology)) for file, rows in found))
     train = splits.get("train") or [dialog for split in splits.values() for dialog in split]
-    return ontology or ontology_from_labels(train, source.name), splits
+    known = with_domains(ontology) if ontology else typed_ontology(train, source.name)
+    if known is not ontology:
+        source.notes.extend(_inferred(known, types=ontology is None))
+    source.notes.extend(_ill_typed(known, [dialog for split in splits.values() for dialog in split]))
+    return known, splits
 
 
 def read_table(data: bytes, name: str, ontology: Ontology | None = None) -> tuple[Dialog, ...]:
     """The table's dialogs in order, with no splits. Unlike a corpus, it need not hold any label."""
     sheets = open_sheets(data, name, REQUIRED, OPTIONAL)
     dialogs = [_dialog(rows, ontology) for sheet in sheets for rows in _read_sheet(sheet, [])]
-    return tuple(map(Speller(ontology.topics if ontology else {}, dialogs).dialog, dialogs))
+    return tuple(map(Speller(ontology or {}, dialogs).dialog, dialogs))
 
 
 def write_table(dialogs: Iterable[Dialog], splits: Mapping[str, str] | None = None) -> str:
@@ -136,6 +141,33 @@ def table_template() -> str:
     return write_rows([(*REQUIRED, "split"), *_TEMPLATE])
 
 
+def _inferred(ontology: Ontology, types: bool) -> Iterator[str]:
+    specs = {slot: ontology.spec(slot) for slot in ontology.slots}
+    if types and (
+        typed := [f"{slot} ({spec.type})" for slot, spec in specs.items() if spec.type != "choice"]
+    ):
+        yield (
+            f"Going by the labels, these slots have a type: {', '.join(typed)}. Any other is a choice among "
+            "its labels' values. To say otherwise, put an ontology.yaml beside the table."
+        )
+    if domains := dict.fromkeys(spec.domain for spec in specs.values() if spec.domain):
+        yield f"Going by the slots' names, the domains are: {', '.join(domains)}."
+
+
+def _ill_typed(ontology: Ontology, dialogs: Sequence[Dialog]) -> Iterator[str]:
+    """A label that is neither of its slot's type nor listed is one that no tracker can match."""
+    speller, seen = Speller(ontology), set[str]()
+    for dialog in dialogs:
+        for turn in scored_turns(dialog):
+            for slot, values in speller.frame(turn.label.frame).items():
+                topic = str(speller.topic(turn.topic))
+                kind, listed = ontology.spec(slot, topic).type, ontology.topics.get(topic, {}).get(slot, ())
+                odd = (v for v in values if standard_value(kind, v) is None and v not in (*listed, DONTCARE))
+                if slot not in seen and (value := next(odd, None)):
+                    seen.add(slot)
+                    yield f'Dialog {dialog.id} gives {slot} "{value[:80]}", which is not a {kind}.'
+
+
 def _unless(flag: bool, usual: bool) -> str:
     return "" if flag == usual else "yes" if flag else "no"
 
@@ -155,12 +187,12 @@ def _lone_split(file: str, source: CorpusFiles) -> str | None:
 def _ontology_beside(table: CorpusFiles, folder: CorpusFiles, slots: set[str]) -> Ontology | None:
     """A lone table's folder may hold other work too, so an ontology must share a slot with the table."""
     fitting = {}
-    for file in folder.named(_USUAL_ONTOLOGY) or folder.named(ONTOLOGY_FILES):
+    for file in folder.named(*_USUAL_ONTOLOGIES) or folder.named(*ONTOLOGY_FILES):
         place = folder.place(file)
         try:
-            ontology = parse_ontology(parse_json(folder.peek(file), place), place)
+            ontology = decode_ontology(folder.peek(file), place)
         except InputError as error:
-            if file.lower() == _USUAL_ONTOLOGY:
+            if file.lower() in _USUAL_ONTOLOGIES:
                 raise
             table.notes.append(f"{error} It is not used.")
             continue
@@ -171,7 +203,7 @@ def _ontology_beside(table: CorpusFiles, folder: CorpusFiles, slots: set[str]) -
     if len(fitting) > 1:
         raise InputError(
             f"{table.name}: {' and '.join(fitting)} lie beside it, and each could be its ontology. "
-            f"Name one {_USUAL_ONTOLOGY}, or choose one with --ontology."
+            "Let just one be named ontology.json or ontology.yaml, or choose one with --ontology."
         )
     for file in fitting:
         folder.used.add(file)

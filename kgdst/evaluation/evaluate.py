@@ -53,7 +53,7 @@ class Evaluation:
     @cached_property
     def frames(self) -> Predictions:
         """In the corpus's spelling, which need not be the tracker's."""
-        speller = Speller(self.corpus.ontology.topics, self.dialogs)
+        speller = Speller(self.corpus.ontology, self.dialogs)
         return [[speller.frame(state.frame) for state in states] for states in self.states]
 
     @cached_property

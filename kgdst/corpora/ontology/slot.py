@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from kgdst.corpora.ontology.entry import Entry, closest
 from kgdst.corpora.ontology.tables import Tables, listed_values
-from kgdst.corpora.ontology.typed import SPELLED_TYPES, standard_value
+from kgdst.corpora.typed_values import SPELLED_TYPES, standard_value
 from kgdst.ontology import DONTCARE, NO, YES, SlotSpec, SlotType, truth_of, value_key
 
 _KEYS = ("description", "type", "values", "aliases", "several", "names", "domain", "asked_about")
