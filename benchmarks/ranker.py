@@ -1,6 +1,6 @@
 """The ranker's figures in docs/ranker.md: scores, calibration and cost, over some seeds.
 
-python benchmarks/ranker.py CORPUS [--without graph|swaps|drills ...] [--dialogs N] [--hide SLOT]
+python benchmarks/ranker.py CORPUS [--without graph|augmentation ...] [--dialogs N] [--hide SLOT]
                             [--probes FILE.tsv] [--split dev] [--seeds N]
 
 --dialogs keeps only so many labelled dialogs in all, for learning and for making choices.
@@ -12,6 +12,7 @@ import argparse
 import random
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,12 +28,18 @@ from kgdst.ontology import DONTCARE
 from kgdst.trackers import train_tracker
 from kgdst.trackers.conversation import track_dialog
 from kgdst.trackers.model_file import save_model
-from kgdst.trackers.ranker.calibration import calibration_error
 from kgdst.wikidata.knowledge import Knowledge
 
 
 def gold_pairs(dialog: Dialog) -> set[tuple[str, str]]:
     return {pair for label in dialog.labels if label for pair in frame_pairs(label.frame)}
+
+
+def calibration_error(confidences: Sequence[float], right: Sequence[bool], bins: int = 10) -> float:
+    """The gap between confidence and accuracy in bins of equal width, averaged over the values."""
+    stated = np.asarray(confidences)
+    gaps = np.bincount(np.minimum(stated * bins, bins - 1).astype(int), stated - np.asarray(right))
+    return float(np.abs(gaps).sum() / len(stated))
 
 
 def reduced(corpus: Corpus, options: argparse.Namespace, seed: int) -> tuple[Corpus, set[tuple[str, str]]]:
@@ -50,14 +57,14 @@ def reduced(corpus: Corpus, options: argparse.Namespace, seed: int) -> tuple[Cor
 
 
 def measure(corpus: Corpus, options: argparse.Namespace, seed: int) -> dict[str, float]:
-    knowledge, edits = Knowledge.from_env(strict=True), Edits(graph="graph" not in options.without)
+    knowledge = Knowledge.from_env(strict=True)
     seen, hidden = reduced(corpus, options, seed)
     started = time.process_time()
     model = train_tracker("ranker", seen, knowledge, seed=seed, **dict.fromkeys(options.without, False))
     seconds = time.process_time() - started
     dialogs = corpus.split(options.split or ("test" if corpus.splits.get("test") else "dev"))
     warm(knowledge, corpus.ontology, dialogs, "default")
-    states = [track_dialog(model, dialog.turns, knowledge, edits=edits) for dialog in dialogs]
+    states = [track_dialog(model, dialog.turns, knowledge) for dialog in dialogs]
     scores = score(dialogs, [[state.frame for state in listed] for listed in states])
     labelled = [
         (state, frame_pairs(label.against(state.frame)))
@@ -77,7 +84,7 @@ def measure(corpus: Corpus, options: argparse.Namespace, seed: int) -> dict[str,
         found = [pair in frame_pairs(state.frame) for state, gold in labelled for pair in gold & hidden]
         figures["hidden recall"] = float(np.mean(found))
     if options.probes:
-        figures["probes"] = probe_accuracy(model, options.probes, knowledge, edits)
+        figures["probes"] = probe_accuracy(model, options.probes, knowledge)
         figures["probes, graph off"] = probe_accuracy(model, options.probes, knowledge, Edits(graph=False))
     return figures
 
@@ -85,7 +92,7 @@ def measure(corpus: Corpus, options: argparse.Namespace, seed: int) -> dict[str,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    parser.add_argument("--without", nargs="+", default=[], choices=["graph", "swaps", "drills"])
+    parser.add_argument("--without", nargs="+", default=[], choices=["graph", "augmentation"])
     parser.add_argument("--dialogs", type=int)
     parser.add_argument("--hide")
     parser.add_argument("--probes", type=Path)

@@ -6,7 +6,6 @@ The frozen encoder's vectors join the features: the mean of this turn, of the la
 """
 
 import time
-from collections.abc import Sequence
 from functools import cache
 from unittest.mock import patch
 
@@ -15,13 +14,13 @@ import ranker
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from kgdst.trackers.ranker.features import Describer
-from kgdst.trackers.ranker.wording import Bag, Wording
+from kgdst.trackers.ranker.features import Featuriser, Spoken
+from kgdst.trackers.ranker.utterance import Bag, Utterance
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LENGTH = 2.0  # of a vector; chosen by cross-validation on WOZ's train and dev
 tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
-plain_turn, plain_context, seconds = Describer._turn_bag, Wording._context, list[float]()
+plain_turn, plain_context, seconds = Featuriser._turn_bag, Utterance.context, list[float]()
 
 
 @cache
@@ -46,24 +45,20 @@ def mean_features(role: str, vectors: np.ndarray, length: float = LENGTH) -> Bag
     return dict(zip(names(role), (length * mean / np.linalg.norm(mean)).tolist(), strict=True))
 
 
-def turn_bag(self: Describer, texts: Sequence[Wording], weights: Sequence[float]) -> Bag:
-    last = mean_features("last", encode(self._past[0].heard.text)[0], LENGTH / 2) if self._past else {}
-    return {
-        **plain_turn(self, texts, weights),
-        **mean_features("now", encode(texts[0].heard.text)[0]),
-        **last,
-    }
+def turn_bag(self: Featuriser, now: Spoken) -> Bag:
+    last = mean_features("last", encode(self._past[0].text.text)[0], LENGTH / 2) if self._past else {}
+    return {**plain_turn(self, now), **mean_features("now", encode(now.text.text)[0]), **last}
 
 
-def context(self: Wording, start: int, end: int) -> Bag:
-    (vectors, spans), tokens = encode(self.heard.text), self.heard.tokens
+def context(self: Utterance, start: int, end: int, who: str) -> Bag:
+    (vectors, spans), tokens = encode(self.text), self.tokens
     within = (spans[:, 0] < tokens[end - 1].end) & (spans[:, 1] > tokens[start].start)
-    mention = mean_features(self.speaker, vectors[within]) if within.any() else {}
-    return {**plain_context(self, start, end), **mention}
+    mention = mean_features(who, vectors[within]) if within.any() else {}
+    return {**plain_context(self, start, end, who), **mention}
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    with patch.object(Describer, "_turn_bag", turn_bag), patch.object(Wording, "_context", context):
+    with patch.object(Featuriser, "_turn_bag", turn_bag), patch.object(Utterance, "context", context):
         ranker.main()
     print(f"Encoding: {1000 * np.mean(seconds):.1f} ms an utterance. Only the first seed's time includes it.")

@@ -45,7 +45,7 @@ learning_curve MULTIWOZ 14 50 150
 learning_curve sample 4 9 18
 ranker WOZ --probes PROBES
 ranker WOZ --probes PROBES --without graph
-ranker WOZ --probes PROBES --without swaps drills
+ranker WOZ --probes PROBES --without augmentation
 ranker WOZ --dialogs 50
 ranker WOZ --dialogs 50 --without graph
 ranker WOZ --hide food

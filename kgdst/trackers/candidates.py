@@ -21,7 +21,7 @@ from kgdst.trackers.base import Hop
 
 ROOT = 4  # a score falls by a factor at every edge; this root spreads what is left over 0 to 1
 SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "misspelling of"})
-_FAINT = 0.2
+_FAINT = 0.15
 _IMPLYING_WEIGHT = 0.5  # a lighter edge relates two things, but one does not imply the other
 _AGAINST_THE_EDGE = 0.4
 _SHORTLIST = 4
@@ -54,9 +54,7 @@ def closeness(scores: NodeScores, nodes: Sequence[int]) -> Vector:
 def find_candidates(graph: DialogGraph, ontology: Ontology, topic: str | None = None) -> list[Candidate]:
     """The last turn's, on the graph that the page draws. Each mention's come together, the best first."""
     mentions, values = graph.reading().mentions, _values_by_node(graph.linker.base, ontology, topic)
-    if not any(mention.patch.edges for mention in mentions):
-        return []
-    return _read_off(graph.scores, mentions, values)
+    return _read_off(graph.scores, mentions, values) if mentions else []
 
 
 def cached_candidates(
@@ -85,17 +83,15 @@ def _read_off(
     scores: NodeScores, mentions: Sequence[Mention], values: dict[int, dict[str, str]]
 ) -> list[Candidate]:
     nodes, candidates = list(values), []
-    for number, column in enumerate(closeness(scores, nodes).T):
+    for number, (mention, column) in enumerate(zip(mentions, closeness(scores, nodes).T, strict=True)):
         found = []
         for place in np.argsort(-column, kind="stable")[: min(_SHORTLIST, (column > _FAINT).sum())]:
             steps = scores.path(number, scores.graph.nodes[nodes[place]].id)
             score = float(column[place]) * min((_implication(*step) for step in steps), default=1.0)
             path = tuple(_hop(scores.graph, *step) for step in steps)
-            found += [
-                Candidate(*pair, mentions[number], score, path) for pair in values[nodes[place]].items()
-            ]
+            found += [Candidate(*pair, mention, score, path) for pair in values[nodes[place]].items()]
         found.sort(key=lambda candidate: (-round(candidate.score, 6), len(candidate.path)))
-        candidates += [candidate for candidate in found if candidate.score > _FAINT / 2]
+        candidates += [candidate for candidate in found if candidate.score > _FAINT]
     return candidates
 
 

@@ -80,10 +80,6 @@ class Dontcare:
         return text[said[0].start : said[-1].end] if said else text
 
 
-def is_indifferent(tokens: Sequence[Token]) -> bool:
-    return bool(_DONTCARE.search(_joined(tokens)))
-
-
 def asks_preference(tokens: Sequence[Token]) -> bool:
     return any(
         token.word in {"preference", "preferences", "particular", "specific", "matter"} for token in tokens
@@ -111,11 +107,6 @@ def is_in_a_name(text: str, tokens: Sequence[Token], start: int, end: int) -> bo
         )
 
     return capitalised(start) and any(capitalised(i) for i in (start - 1, end) if 0 < i < len(tokens))
-
-
-def follows_any(tokens: Sequence[Token], position: int) -> bool:
-    """Whether a mention comes after "any" or "any kind of"."""
-    return bool(re.search(r"\b(?:any|all)(?: (?:kind|type|sort)s? of)?$", _joined(tokens[:position])))
 
 
 def direction(tokens: Sequence[Token], position: int) -> str | None:

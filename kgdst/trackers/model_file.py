@@ -82,7 +82,7 @@ def parse_model(data: bytes, name: str) -> Model:
             return Model(tracker, bool(header.get("graph", True)), words)
     except InputError as error:
         raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise damaged from error
     raise InputError(f"{name}: this model was made by a newer kgdst. Upgrade kgdst to open it.")
 

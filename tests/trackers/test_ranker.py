@@ -1,11 +1,13 @@
-"""The ranker: its arithmetic against torch, what it understands, and whether its explanations are true."""
+"""The ranker: what it understands, what it reads off the graph, and whether its explanations are true."""
 
 import random
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from kgdst.corpora import load_corpus
 from kgdst.dialog import Corpus, Dialog, Label, Turn
@@ -15,12 +17,15 @@ from kgdst.linking.presets import Edits, Tuning
 from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import build_tracker, train_tracker
-from kgdst.trackers.conversation import track_dialog
+from kgdst.trackers.conversation import Conversation, track_dialog
 from kgdst.trackers.model_file import load_model, save_model
+from kgdst.trackers.ranker import batching
+from kgdst.trackers.ranker.augmentation import TEMPLATES
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
+from kgdst.trackers.ranker.features import proposal_bag
 from kgdst.trackers.ranker.inventory import Inventory
-from kgdst.trackers.ranker.memory import Memory
-from kgdst.trackers.ranker.network import Inputs, Pass, initial_weights
+from kgdst.trackers.ranker.migration import rename_features
+from kgdst.trackers.ranker.state import BeliefState
 from kgdst.wikidata.knowledge import Knowledge
 
 TAUGHT = ("thai", "indian", "chinese", "french", "korean")
@@ -69,29 +74,101 @@ def ranker(knowledge):
     return train_tracker("ranker", CORPUS, knowledge)
 
 
-@pytest.mark.parametrize(
-    ("turns", "frame"),
-    [
-        (["I want Italian food"], {"food": "italian"}),
-        (["I want vietnamse food"], {"food": "vietnamese"}),
-        (["Where can I get sushi?"], {"food": "japanese"}),
-        (["Thai food", "Not Thai, make it Indian"], {"food": "indian"}),
-        (["Not Italian, let's have Korean"], {"food": "korean"}),
-        (["Thai food in the north", "I don't want Thai"], {"area": "north"}),
-        (["system: What area would you like?", "I don't care"], {"area": "dontcare"}),
-        (["Thai food", "Any area is fine"], {"food": "thai", "area": "dontcare"}),
-        (["Thai food", "system: There is no Thai. Would Korean do?", "Yes please"], {"food": "korean"}),
-        (["Thai food", "system: There is no Thai. Would Korean do?", "No, thanks"], {"food": "thai"}),
-        (["For four people", "Book it at 5 pm"], {"people": "4", "time": "17:00"}),
-        (["Hello!", "Thank you, goodbye."], {}),
-        (
-            ["system: What area?", Turn("well", hypotheses=(("well", 0.55), ("in the south", 0.45)))],
-            {"area": "south"},
-        ),
-    ],
-)
+# No line here is in the words of the corpus or of the templates that training adds to it.
+UNDERSTOOD = [
+    (["Could we eat something Italian tonight?"], {"food": "italian"}),
+    (["Maybe some vietnamse cooking"], {"food": "vietnamese"}),
+    (["My wife is craving sushi"], {"food": "japanese"}),
+    (["Find us a Thai place", "Hmm, scrap Thai and get us Indian"], {"food": "indian"}),
+    (["We can't eat Italian, so Korean it is"], {"food": "korean"}),
+    (["Something Thai up north", "My son won't eat Thai after all"], {"area": "north"}),
+    (["system: Tell me the area you prefer.", "Oh, we really do not mind"], {"area": "dontcare"}),
+    (["Find us a Thai place", "We are not fussy about the area"], {"food": "thai", "area": "dontcare"}),
+    (["Find us a Thai place", "system: All full. Could Korean work?", "Yes, go ahead"], {"food": "korean"}),
+    (["Find us a Thai place", "system: All full. Could Korean work?", "No, keep looking"], {"food": "thai"}),
+    (["There will be four people", "Reserve a table at 5 pm"], {"people": "4", "time": "17:00"}),
+    (["Hi there!", "Cheers, see you later."], {}),
+    (
+        [
+            "system: Which end of town?",
+            Turn("down mouth", hypotheses=(("down mouth", 0.55), ("down south", 0.45))),
+        ],
+        {"area": "south"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("turns", "frame"), UNDERSTOOD)
 def test_it_understands(turns, frame, ranker, knowledge):
     assert track_dialog(ranker, turns, knowledge)[-1].frame == {slot: (v,) for slot, v in frame.items()}
+
+
+def test_what_it_understands_was_not_in_its_training():
+    def plain(text):
+        return " ".join(re.findall(r"[\w'{}]+", text.lower()))
+
+    templates = [plain(text) for move in TEMPLATES["moves"].values() for text in move]
+    patterns = [re.sub(r"{\w+}", r"\\w+", text) for text in templates]
+    patterns += {plain(turn.text) for dialog in CORPUS.split("train") for turn in dialog.turns}
+    turns = [Turn.parse(t) if isinstance(t, str) else t for turns, _ in UNDERSTOOD for t in turns]
+    assert [turn for turn in turns if re.fullmatch("|".join(patterns), plain(turn.text))] == []
+
+
+def test_it_uses_the_scores_that_the_page_draws(ranker, knowledge, monkeypatch):
+    """What reaches the network is Equation 4 on the conversation's own graph, by a dense solve."""
+    used = []
+    monkeypatch.setattr(batching, "proposal_bag", lambda p: used.append(p) or proposal_bag(p))
+    conversation = Conversation(ranker, knowledge, Tuning(smoothing=2))
+    for line in ("Somewhere near a museum", "My wife is craving sushi"):
+        conversation.say(line)
+    (found,) = (p.mention.candidate for p in used if p.mention and p.mention.key == "japanese")
+    graph, weights = conversation.graph.scores.graph, conversation.graph.scores.adjacency.toarray()
+    system = np.eye(len(graph)) + 2 * (np.diag(weights.sum(axis=1)) - weights)
+    word, value = graph.index[found.mention.node], graph.index[found.path[-1].target]
+    f = np.linalg.solve(system, np.eye(len(graph))[word])
+    assert found.score == pytest.approx((f[value] * system[value, value] / (2 * f[word])) ** 0.25)
+
+
+def test_its_confidence_follows_the_sliders(ranker, knowledge):
+    def sure(*later, **tuning):
+        state = track_dialog(ranker, ["My wife is craving sushi", *later], knowledge, Tuning(**tuning))[-1]
+        return sum(belief.confidence for belief in state.beliefs)
+
+    assert 0 == sure(smoothing=0) <= sure(smoothing=0.1) < sure(smoothing=1) - 0.01
+    assert sure(smoothing=8) != sure(smoothing=1)
+    assert sure("Hmm", discount=0.5) < sure("Hmm") - 0.05
+
+
+@pytest.mark.parametrize("name", ["ranker", "zero-shot"])
+def test_only_the_slots_that_hold_several_values_add_them_up(name, knowledge):
+    ontology = replace(ONTOLOGY, several=frozenset({"food"}))
+    tracker = (
+        train_tracker(name, replace(CORPUS, ontology=ontology), knowledge, epochs=4)
+        if name == "ranker"
+        else build_tracker(name, ontology)
+    )
+    turns = ["I want Thai food", "In the north", "And Indian", "In the south"]
+    frame = track_dialog(tracker, turns, knowledge)[-1].frame
+    assert (set(frame["food"]), frame["area"]) == ({"thai", "indian"}, ("south",))
+
+
+def test_a_label_counts_however_it_is_spelled():
+    inventory = Inventory(Ontology({"GOAL": {"type": ("hotel", "bed and breakfast")}}))
+    assert inventory.pairs("GOAL", {"type": ("Bed & Breakfast",)}) == [1]
+
+
+def test_a_first_format_s_features_take_their_new_names():
+    inventory = Inventory(Ontology({"GOAL": {"type": ("Guest houses", "hotel")}}))
+    renamed = {
+        "value type guesthous": "value type guest houses",
+        "past words a guest house = type guesthous": "past words a guest house = type guest houses",
+        "hotel against guesthous": "hotel against guest houses",
+        "said qualifier age 2": "said domain age 2",
+        "weaker than 0.25": "score under 0.32",
+        "now guesthous": "now guesthous",
+        "now the qualifier": "now the qualifier",
+    }
+    assert rename_features(renamed, inventory) == list(renamed.values())
 
 
 def test_a_slot_may_hold_several_values(knowledge):
@@ -141,50 +218,23 @@ def test_with_the_graph_off_a_dish_implies_nothing(ranker, knowledge):
     assert states[-1].frame == {"area": ("north",)}
 
 
-def test_the_backward_pass_agrees_with_autograd():
-    import torch
-
-    draw = np.random.default_rng(0)
-    lanes, size, width = 3, 20, 8
-    weights = initial_weights(5, 2, width, draw)
-    worded, standing, gradient = (draw.normal(size=s) for s in ((9, width), (7, width), (size, 2)))
-    lane, turn, state = draw.integers(lanes, size=size), np.arange(lanes), draw.random((lanes, 4))
-    inputs = Inputs(
-        lane, None, None, turn, state, draw.integers(9, size=(2, size)), draw.integers(7, size=(5, size))
-    )
-    forward = Pass(weights, inputs, worded, standing)
-    dense, *bags = forward.backward(gradient)
-
-    arrays = weights | {"worded": worded, "standing": standing}
-    w = SimpleNamespace(**{name: torch.tensor(a).double().requires_grad_() for name, a in arrays.items()})
-    context, own = w.worded[torch.tensor(inputs.worded)]
-    hears, reads, *rest = w.standing[torch.tensor(inputs.standing)]
-    x = (w.worded[turn] + torch.tensor(state) @ w.state)[lane] * (1 + hears + own)
-    x = x + context * (1 + reads) + own + sum(rest)
-    scores = (x @ w.hidden).relu() @ w.output + x @ w.shortcut + w.bias
-    scores.backward(torch.tensor(gradient))
-    assert forward.scores == pytest.approx(scores.detach().numpy())
-    for name, slope in (dense | dict(zip(("worded", "standing"), bags, strict=True))).items():
-        assert slope == pytest.approx(getattr(w, name).grad.numpy()), name
-
-
-@pytest.mark.parametrize("several_values", [False, True])
-def test_the_state_stays_a_probability_and_the_gradient_is_that_of_the_loss(several_values):
-    inventory, draw = (
-        Inventory(replace(ONTOLOGY, several=frozenset(ONTOLOGY.slots if several_values else ()))),
-        np.random.default_rng(1),
-    )
-    memory, gold = Memory(inventory, lanes=2), [[0, 11], []]
+@pytest.mark.parametrize("several", [(), ("food",), ONTOLOGY.slots])
+def test_the_state_stays_a_probability_and_the_loss_is_that_of_the_updated_state(several):
+    inventory, draw = Inventory(replace(ONTOLOGY, several=frozenset(several))), np.random.default_rng(1)
+    state, gold = BeliefState(inventory, rows=3), [[0, 11], [], None]
     for _ in range(10):
-        lane, pair = draw.integers(2, size=12), draw.integers(len(inventory.values), size=12)
-        scores = draw.normal(size=(12, 2))
-        choice = memory.choose(lane, pair, scores)
-        nudge = draw.normal(size=scores.shape) * 1e-2
-        above, below = (memory.loss(memory.choose(lane, pair, scores + n), gold)[0] for n in (nudge, -nudge))
-        assert (memory.loss(choice, gold)[1] * nudge).sum() == pytest.approx((above - below) / 2, abs=2e-5)
-        memory.update(choice)
-        sums = [np.bincount(inventory.group_of, belief) for belief in memory.belief]
-        assert memory.belief.min() >= 0 and np.max(sums) <= 1 + 1e-6
+        row, pair = draw.integers(3, size=12), draw.integers(len(inventory.values), size=12)
+        odds = np.exp(draw.normal(size=(12, 2)), dtype=np.float32)
+        loss = state.loss(row, pair, torch.tensor(odds), gold)
+        state.update(row, pair, odds)
+        expected = 0
+        for number, group in {*zip(row, inventory.group_of[pair], strict=True)}:
+            held = state.belief[number, inventory.group_of == group].sum()
+            assert state.belief.min() >= 0 and held <= 1 + 1e-6
+            if gold[number] is not None:
+                right = [state.belief[number, p] for p in gold[number] if inventory.group_of[p] == group]
+                expected -= np.log((right[0] if right else 1 - held) + 1e-4)
+        assert loss.item() == pytest.approx(expected, abs=0.01)
 
 
 def test_calibration_undoes_overconfidence():

@@ -1,15 +1,34 @@
 """The best tracker: it scores each candidate (slot, value) with weights that all values share.
 
-inventory                             the ontology's pairs, numbered
-hearing, paths, quantities, phrases   which values a turn may name, and by what path
-wording, guesses, features            what is known about each candidate
-network, memory                       from features to scores, and from scores to the next state
-examples, swaps, drills               what it learns from
-training, learner, calibration        how it learns
-tracker                               one dialog, a turn at a time
+A turn goes through `utterance`, `features`, `batching`, `network` and `state`, which `tracker` calls in turn.
 """
 
-from kgdst.trackers.ranker.tracker import Ranker, restore
-from kgdst.trackers.ranker.training import train
+from collections.abc import Mapping
+from typing import Any
 
-__all__ = ["Ranker", "restore", "train"]
+from kgdst.dialog import Corpus
+from kgdst.errors import InputError
+from kgdst.ontology import Ontology
+from kgdst.trackers.base import Trained
+from kgdst.wikidata.knowledge import Knowledge
+
+_OPTIONS = ("epochs", "graph", "augmentation")
+
+
+def check(name: str, corpus: Corpus | None, **options: Any) -> None:
+    for option in options.keys() - _OPTIONS:
+        raise InputError(f'"{name}" has no option "{option}". Its options are: {", ".join(_OPTIONS)}.')
+    if (epochs := options.get("epochs")) is not None and epochs < 1:
+        raise InputError(f"The number of epochs is {epochs}. Give 1 or more.")
+
+
+def train(name: str, corpus: Corpus, knowledge: Knowledge, **options: Any) -> Trained:
+    from kgdst.trackers.ranker.training import train_ranker  # loads torch
+
+    return train_ranker(corpus, knowledge, **options)
+
+
+def restore(name: str, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, Any]) -> Trained:
+    from kgdst.trackers.ranker.tracker import Ranker
+
+    return Ranker(ontology, config, arrays)

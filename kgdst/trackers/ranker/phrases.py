@@ -1,40 +1,36 @@
-"""Learning the phrases for a value that no graph knows: "wifi" for yes, or a recogniser's slips."""
+"""Learning what no graph knows: "wifi" for yes, a recogniser's slips, and "on the same day"."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from kgdst.linking.text import Token
-
 Phrasebook: TypeAlias = Mapping[str, Sequence[int]]
 """A phrase -> the pairs that it may stand for."""
 
 _LONGEST = 2
-_FEWEST_USES = 4
+_FEWEST_USES, _FEWEST_CARRIES = 4, 5
 _LOWEST_PRECISION = 0.08
 
 
 class Passage(NamedTuple):
     """A stretch of dialog that brought some pairs into the frame, or none."""
 
-    phrases: frozenset[str]
-    unexplained: frozenset[int]  # the new pairs that no word led to
-    settled: frozenset[int]  # the pairs that needed no phrase: held already, or named
+    phrases: set[str]
+    unexplained: set[int]  # the new pairs that no word led to
+    settled: set[int]  # the pairs that needed no phrase: held already, or named
+    moves: list[tuple[int, int]]  # the (from, to) slots of each value that moved unsaid
 
 
-def spans(tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:
-    for start, token in enumerate(tokens):
-        phrase = token.word
-        yield start, start + 1, phrase
-        for end, following in enumerate(tokens[start + 1 : start + _LONGEST], start + 2):
-            phrase += " " + following.word
-            yield start, end, phrase
+def spans(words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + _LONGEST, len(words)) + 1):
+            yield start, end, " ".join(words[start:end])
 
 
 def learn_phrases(passages: Iterable[Passage]) -> Phrasebook:
     """For each pair, the few phrases that best cover the passages where nothing else explains it."""
     uses: dict[str, list[Passage]] = defaultdict(list)
-    missed: dict[int, list[frozenset[str]]] = defaultdict(list)
+    missed: dict[int, list[set[str]]] = defaultdict(list)
     for passage in passages:
         for phrase in passage.phrases:
             uses[phrase].append(passage)
@@ -56,3 +52,9 @@ def learn_phrases(passages: Iterable[Passage]) -> Phrasebook:
                 counts = Counter(phrase for phrases in left for phrase in phrases)
             del chances[phrase]
     return dict(book)
+
+
+def learn_carries(passages: Iterable[Passage]) -> set[tuple[int, int]]:
+    """The (from, to) slots between which a value passes unsaid."""
+    counts = Counter(move for passage in passages for move in passage.moves if move[0] != move[1])
+    return {move for move, count in counts.items() if count >= _FEWEST_CARRIES}

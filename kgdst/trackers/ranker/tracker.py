@@ -1,160 +1,107 @@
 """A trained ranker following one dialog, and saying why it holds each value."""
 
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
 
 from kgdst.dialog import Turn
 from kgdst.errors import InputError
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.ontology import Ontology
-from kgdst.trackers import cues
-from kgdst.trackers.base import Belief, Evidence, Hop
+from kgdst.trackers.base import Belief, Evidence, is_tracked
+from kgdst.trackers.candidates import ROOT, cached_candidates, find_candidates
+from kgdst.trackers.ranker.batching import Layout, encode
 from kgdst.trackers.ranker.calibration import calibrate
-from kgdst.trackers.ranker.features import TURN_BAG, Candidate, Describer, Source
-from kgdst.trackers.ranker.hearing import Heard, hear, is_tracked, other_guesses
+from kgdst.trackers.ranker.features import Featuriser, Proposal, Reason
 from kgdst.trackers.ranker.inventory import Inventory
-from kgdst.trackers.ranker.memory import Memory
-from kgdst.trackers.ranker.network import Batch, Committee, Layout, Weights, bag_matrix, weight_shapes
-from kgdst.trackers.ranker.phrases import Phrasebook
-from kgdst.trackers.ranker.wording import slot_names
+from kgdst.trackers.ranker.migration import rename_features
+from kgdst.trackers.ranker.nbest import hypotheses
+from kgdst.trackers.ranker.network import Network, predict
+from kgdst.trackers.ranker.state import BeliefState
+from kgdst.trackers.ranker.utterance import Utterance, local_linker
 
-FORMAT_VERSION = 1  # of the features' names and the arrays
-_NEGLIGIBLE = 1e-3
+FORMAT_VERSION = 2  # of the features' names and the arrays
 
 
 class Ranker:
+    """Made from the two parts of its model file, so that saving changes no answer."""
+
     name, preset = "ranker", "default"
 
-    def __init__(
-        self,
-        layout: Layout,
-        phrases: Phrasebook,
-        features: Sequence[str],
-        members: Sequence[Weights],
-        scaling: Sequence[float],
-        threshold: float,
-    ) -> None:
-        self.layout, self.inventory, self.ontology = layout, layout.inventory, layout.inventory.ontology
-        self.phrases, self.scaling, self.threshold = phrases, scaling, threshold
-        self.vocabulary = {name: number for number, name in enumerate(features)}
-        # Rounded as in the model file, so that saving changes no answer.
-        rounded = [{name: a.astype(np.float16).astype(np.float32) for name, a in m.items()} for m in members]
-        self.committee = Committee(rounded, bag_matrix(layout.bags, self.vocabulary))
+    def __init__(self, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        self.ontology, self.inventory = ontology, Inventory(ontology)
+        if config["version"] == 1:
+            config = {**config, "version": 2, "features": rename_features(config["features"], self.inventory)}
+        if config["version"] != FORMAT_VERSION:
+            raise InputError("This ranker was made by a newer kgdst. Upgrade kgdst, or train it again.")
+        self.config, self._arrays = config, arrays
+        slope, shift, self.threshold = map(float, (*config["scaling"], config["threshold"]))
+        self.scaling, self._numbers = (slope, shift), {name: i for i, name in enumerate(config["features"])}
+        self.layout = Layout(self.inventory, config["carries"], self.number)
+        sizes = len(config["features"]), len(self.inventory.slots), np.random.default_rng(0)
+        self.ensemble = [Network(*sizes, width=len(hidden)) for hidden in arrays["hidden"]]
+        for member, network in enumerate(self.ensemble):
+            network.load_state_dict({name: torch.tensor(array[member]) for name, array in arrays.items()})
+        self.phrases, pairs = config["phrases"], set(range(len(self.inventory.values)))
+        if not (self.ensemble and pairs >= set().union(*self.phrases.values()) and 0 <= self.threshold <= 1):
+            raise ValueError("the parts do not fit")
 
-    def start(self, graph: DialogGraph, threshold: float) -> "_Session":
-        return _Session(self, graph, threshold)
+    def number(self, feature: str) -> int:
+        return self._numbers.get(feature, 0)
 
-    def dump(self) -> tuple[Mapping[str, Any], Mapping[str, NDArray[Any]]]:
-        config = {
-            "version": FORMAT_VERSION,
-            "carries": self.layout.carries,
-            "phrases": self.phrases,
-            "features": list(self.vocabulary),
-            "scaling": self.scaling,
-            "threshold": self.threshold,
-        }
-        members = self.committee.members
-        return config, {name: np.array([m[name] for m in members], np.float16) for name in members[0]}
+    def start(self, graph: DialogGraph, threshold: float) -> "_RankerSession":
+        return _RankerSession(self, graph, threshold)
+
+    def dump(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        return self.config, self._arrays
 
 
-def restore(
-    name: str, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
-) -> Ranker:
-    if config["version"] != FORMAT_VERSION:
-        raise InputError("This ranker was made by a newer kgdst. Upgrade kgdst, or train it again.")
-    layout = Layout(Inventory(ontology), config["carries"])
-    members = [dict(zip(arrays, parts, strict=True)) for parts in zip(*arrays.values(), strict=True)]
-    sizes = len(config["features"]), len(layout.inventory.slots), len(members[0]["hidden"])
-    pairs = {pair for listed in config["phrases"].values() for pair in listed}
-    slope, shift, threshold = map(float, (*config["scaling"], config["threshold"]))
-    if (
-        {name: array.shape for name, array in members[0].items()} != weight_shapes(*sizes)
-        or not pairs <= set(range(len(layout.inventory.values)))
-        or not 0 <= threshold <= 1
-    ):
-        raise ValueError("the parts do not fit")
-    return Ranker(layout, config["phrases"], config["features"], members, (slope, shift), threshold)
-
-
-class _Session:
+class _RankerSession:
     def __init__(self, ranker: Ranker, graph: DialogGraph, threshold: float) -> None:
         self._ranker, self._graph, self._threshold = ranker, graph, threshold
-        self._describer: Describer | None = None
-        self._memory = Memory(ranker.inventory, lanes=1)
-        self._evidence: dict[int, Evidence] = {}  # by pair
-        self._beliefs: tuple[Belief, ...] = ()
+        self._featuriser: Featuriser | None = None
+        self._state = BeliefState(ranker.inventory, rows=1)
+        self._evidence: dict[int, Evidence | None] = {}  # by pair
 
     def step(self, turn: Turn, index: int) -> tuple[Belief, ...]:
         assert turn.topic is not None
-        ranker, linker = self._ranker, self._graph.linker
-        if self._describer is None:
-            names = slot_names(ranker.inventory, linker.base)
-            self._describer = Describer(ranker.inventory, names, ranker.phrases, turn.topic)
-        if not is_tracked(turn, ranker.ontology):
-            self._describer.overhear(turn, index, hear(linker, turn.text))
-            return self._beliefs
-        heard = [hear(linker, turn.text, self._graph.reading())]
-        heard += [hear(linker, text) for text, _ in other_guesses(turn)]
-        bags, candidates = self._describer.describe(turn, index, heard)
+        ranker, graph, state = self._ranker, self._graph, self._state
+        if self._featuriser is None:
+            self._featuriser = Featuriser(ranker.inventory, ranker.phrases, graph.linker.base, turn.topic)
+        state.belief *= graph.tuning.discount ** (1 / ROOT)  # it fades as a candidate's score does
+        bag, proposals = self._featuriser.step(turn, index, list(self._read(turn, turn.topic)))
+        if is_tracked(turn, ranker.ontology):
+            batch = ranker.layout.batch([encode(bag, proposals, ranker.number)], state)
+            kept, written = state.update(batch.row, batch.pair, predict(ranker.ensemble, batch))
+            # A value's evidence is whatever gave it the largest share of its probability.
+            why = [*map(_explain, proposals), *map(self._evidence.get, batch.carried_from)]
+            self._evidence |= {batch.pair[i]: why[i] for i in written.argsort() if written[i] > kept[i]}
+        beliefs = map(self._belief, state.leaders()[1])
+        return tuple(belief for belief in beliefs if belief.confidence >= self._threshold)
 
-        columns = np.array([(0, *candidate[:4]) for candidate in candidates], np.intp).reshape(-1, 5).T
-        batch = Batch(bag_matrix(bags, ranker.vocabulary), np.array([TURN_BAG]), *columns)
-        inputs = ranker.layout.join(batch, self._memory)
-        choice = self._memory.choose(inputs.lane, inputs.pair, ranker.committee.scores(batch, inputs))
+    def _belief(self, pair: int) -> Belief:
+        inventory = self._ranker.inventory
+        slot, value = inventory.slots[inventory.slot_of[pair]].name, inventory.values[pair]
+        confidence = float(calibrate(self._state.belief[0, pair], self._ranker.scaling))
+        return Belief(slot, value, confidence, self._evidence.get(pair))
 
-        # A value's evidence is whatever gave it the largest share of its probability.
-        kept = self._memory.belief[0, inputs.pair] * choice.keep[0, choice.group]
-        written, before = choice.actions[:, 0], dict(self._evidence)
-        for row in sorted(
-            np.flatnonzero(written > np.maximum(kept, _NEGLIGIBLE)), key=lambda row: written[row]
-        ):
-            self._evidence[inputs.pair[row]] = (
-                self._explain(candidates[row], heard[0], index)
-                if row < len(candidates)
-                else before[inputs.carried_from[row - len(candidates)]]
-            )
-        self._memory.update(choice)
-        self._beliefs = self._read_frame()
-        return self._beliefs
-
-    def _read_frame(self) -> tuple[Belief, ...]:
-        inventory, (_, pairs) = self._ranker.inventory, self._memory.leaders()
-        confidences = calibrate(self._memory.belief[0, pairs], self._ranker.scaling).tolist()
-        return tuple(
-            Belief(
-                inventory.slots[inventory.slot_of[pair]].name,
-                inventory.values[pair],
-                sure,
-                self._evidence.get(pair),
-            )
-            for pair, sure in zip(pairs, confidences, strict=True)
-            if sure >= self._threshold
-        )
-
-    def _explain(self, candidate: Candidate, latest: Heard, index: int) -> Evidence:
-        if candidate.origin is None or candidate.source == Source.DONTCARE:
-            return Evidence(index, _indifferent_words(latest))
-        turn, heard, hit = candidate.origin
-        words = heard.text[heard.tokens[hit.start].start : heard.tokens[hit.end - 1].end]
-        links = hit.route.links if hit.route else ()
-        return Evidence(
-            turn, words, tuple(Hop(*link[:3], self._label(link.target), link.backward) for link in links)
-        )
-
-    def _label(self, node: str) -> str:
-        graph = self._graph.linker.graph
-        if node in graph.index:
-            return graph[node].label
-        patches = (mention.patch for mention in self._graph.reading().mentions)
-        return next((other.label for patch in patches for other in patch.nodes if other.id == node), node)
+    def _read(self, turn: Turn, topic: str) -> Iterator[Utterance]:
+        """The turn's n-best list. What can change the frame is read off the dialog's own graph."""
+        graph, inventory, local = self._graph, self._ranker.inventory, local_linker(self._graph.linker)
+        for rank, text in enumerate(hypotheses(turn)):
+            if rank == 0 and is_tracked(turn, inventory.ontology):
+                reading, found = graph.reading(), find_candidates(graph, inventory.ontology)
+            else:
+                reading = local.read(text)
+                found = cached_candidates(reading, local, inventory.ontology, graph.tuning.smoothing)
+            yield Utterance(text, reading.tokens, found, local.base, inventory, topic)
 
 
-def _indifferent_words(heard: Heard) -> str:
-    """The clauses that wave something away, or else the whole turn, since the network read all of it."""
-    clauses = [list(tokens) for _, tokens in groupby(heard.tokens, lambda token: token.clause)]
-    waving = [clause for clause in clauses if cues.is_indifferent(clause)]
-    return heard.text[waving[0][0].start : waving[-1][-1].end] if waving else heard.text
+def _explain(proposal: Proposal) -> Evidence:
+    _, reason, (text, turn, _), mention, _ = proposal
+    if mention is None or reason == Reason.DONTCARE:
+        return Evidence(turn, text.dontcare.words(text.text))
+    words = text.text[text.tokens[mention.start].start : text.tokens[mention.end - 1].end]
+    return Evidence(turn, words, mention.candidate.path if mention.candidate else ())

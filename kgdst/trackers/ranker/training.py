@@ -1,47 +1,43 @@
-"""From a corpus to a ranker."""
+"""From a corpus to a ranker. It tracks each dialog with its own state, so it learns to mend its mistakes."""
 
 import random
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import torch
+from torch.optim.swa_utils import AveragedModel
 
 from kgdst.dialog import Corpus, Progress, Report, silent
 from kgdst.errors import InputError
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits
+from kgdst.metrics import Metrics, count
+from kgdst.trackers.ranker.augmentation import augment
+from kgdst.trackers.ranker.batching import Batch, Layout
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
-from kgdst.trackers.ranker.drills import drills_for, requests_for
-from kgdst.trackers.ranker.examples import Episode, Examples, Transcript, Vocabulary, episodes_of
+from kgdst.trackers.ranker.dataset import Dataset, Encoded, LabelledTurn, episodes_of
 from kgdst.trackers.ranker.inventory import Inventory
-from kgdst.trackers.ranker.learner import Learner, Outcome, rehearse
-from kgdst.trackers.ranker.network import Committee, Layout, bag_matrix
-from kgdst.trackers.ranker.phrases import Phrasebook, learn_phrases
-from kgdst.trackers.ranker.swaps import by_wikidata, neighbours, swapped
-from kgdst.trackers.ranker.tracker import Ranker
-from kgdst.trackers.ranker.wording import slot_names
+from kgdst.trackers.ranker.network import Network, odds_of, predict
+from kgdst.trackers.ranker.phrases import learn_carries, learn_phrases
+from kgdst.trackers.ranker.state import BeliefState
+from kgdst.trackers.ranker.tracker import FORMAT_VERSION, Ranker
 from kgdst.trackers.splits import training_splits
 from kgdst.wikidata.knowledge import Knowledge
 
 _FEWEST_USES = 2  # of a feature that gets a vector
 _MEMBERS = 3
 _LARGE = 20_000  # turns, past which one network is steady enough
+_DROPOUT, _BLANKING = 0.2, 0.1  # of features, and of whole bags
+_FEATURE_RATE, _DENSE_RATE = 0.03, 0.05
+_CAUTION = 0.3  # Adagrad's starting sum: the larger, the less a rare feature moves
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
 
 
-class Course(NamedTuple):
-    """All that learning needs, with no text left in it."""
-
-    layout: Layout
-    phrases: Phrasebook
-    vocabulary: dict[str, int]
-    train: Examples
-    dev: Examples
-
-
-def train(
-    name: str,
+def train_ranker(
     corpus: Corpus,
     knowledge: Knowledge,
     *,
@@ -49,82 +45,136 @@ def train(
     report: Report = silent,
     epochs: int | None = None,
     graph: bool = True,
-    swaps: bool = True,
-    drills: bool = True,
+    augmentation: bool = True,
 ) -> Ranker:
-    """The last three options are for ablations. Use a model without the graph with `Edits(graph=False)`."""
-    if epochs is not None and epochs < 1:
-        raise InputError(f"The number of epochs is {epochs}. Give 1 or more.")
-    linker = Linker(knowledge, corpus.ontology, edits=Edits(graph=graph))
-    return fit(prepare(corpus, linker, swaps, drills, seed, report), epochs, seed, report)
-
-
-def prepare(corpus: Corpus, linker: Linker, swaps: bool, drills: bool, seed: int, report: Report) -> Course:
-    learned, held_out = _split(corpus)
-    inventory = Inventory(corpus.ontology)
-    transcript, names = Transcript(linker, inventory), slot_names(inventory, linker.base)
-    transcript.add([*learned, *held_out], report)
-    phrases = learn_phrases(transcript.passages(learned))
-    layout = Layout(inventory, transcript.carries(learned))
-    near, chance = neighbours(linker) if swaps else {}, random.Random(seed)
-    extra = swapped(learned, transcript, names, near, chance)
-    extra += drills_for(inventory, near, chance) if drills else []
-    transcript.add(extra, report)
-    if near and (items := neighbours(linker, items_only=True)):
-        unaided = requests_for(inventory, items, chance)
-        transcript.add(unaided, report, by_wikidata(linker, corpus.ontology, items))
-        extra += filter(transcript.reaches_gold, unaided)
-
-    met = Vocabulary({"": 0})
-    bag_matrix(layout.bags, met)
-    standing = len(met)
-    examples = Examples([*learned, *extra], transcript, names, phrases, met, report)
-    kept = np.bincount(examples.bags.indices, minlength=len(met)) >= _FEWEST_USES
-    kept[:standing] = True
-    examples.bags = examples.bags[:, np.flatnonzero(kept)]
-    vocabulary = {
-        name: number for number, name in enumerate(n for n, keep in zip(met, kept, strict=True) if keep)
-    }
-    return Course(
-        layout,
-        phrases,
-        vocabulary,
-        examples,
-        Examples(held_out, transcript, names, phrases, vocabulary, report),
-    )
-
-
-def fit(course: Course, epochs: int | None, seed: int, report: Report) -> Ranker:
-    layout, standing = course.layout, bag_matrix(course.layout.bags, course.vocabulary)
-    large = len(course.train.gold) > _LARGE
-    epochs = epochs or (8 if large else 10)
-    learners = [Learner(layout, standing, course.train, (seed, n)) for n in range(1 if large else _MEMBERS)]
-    for epoch in range(1, epochs + 1):
-        loss = fmean(learner.run_epoch(averaged=max(1, epoch - epochs // 3)) for learner in learners)
-        members = [learner.average for learner in learners]
-        outcome = rehearse(layout, Committee(members, standing), course.dev)
-        accuracy, f_score = outcome.scores(outcome.belief >= 0.3)
-        report(
-            Progress("Training", epoch, epochs, {"loss": loss, "dev accuracy": accuracy, "dev F": f_score})
-        )
-    scaling = fit_scaling(outcome.belief, outcome.right)
-    # In a slot of one value the leader has already beaten "none", and a higher bar only loses it.
-    several = bool(layout.inventory.ontology.several)
-    threshold = _threshold(outcome, scaling) if several else _THRESHOLDS[0]
-    return Ranker(layout, course.phrases, list(course.vocabulary), members, scaling, threshold)
-
-
-def _threshold(outcome: Outcome, scaling: Sequence[float]) -> float:
-    confidences = calibrate(outcome.belief, scaling)
-    return max(_THRESHOLDS, key=lambda threshold: sum(outcome.scores(confidences >= threshold)))
-
-
-def _split(corpus: Corpus) -> tuple[list[Episode], list[Episode]]:
-    """What to learn from, and what to choose on."""
-    learned, held_out = (episodes_of(part, corpus.ontology) for part in training_splits(corpus, share=0.1))
+    ontology, splits = corpus.ontology, training_splits(corpus, share=0.1)
+    learned, held_out = (list(episodes_of(dialogs, ontology)) for dialogs in splits)
     if not learned:
         raise InputError(
             f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
             "Add labelled training dialogs, or give the ontology that they use."
         )
-    return learned, held_out or learned
+    inventory, linker = Inventory(ontology), Linker(knowledge, ontology, edits=Edits(graph=graph))
+    made_up = augment(linker, inventory, random.Random(seed)) if augmentation else []
+    dataset = Dataset([*learned, *made_up, *held_out], linker, inventory, report)
+    passages = list(dataset.passages(learned))
+    # A value among several is carried to its own slot, so that a correction can drop it.
+    own = {(slot, slot) for slot in inventory.slot_of[inventory.several].tolist()}
+    phrases, carries = learn_phrases(passages), sorted(learn_carries(passages) | own)
+
+    met: dict[str, int] = defaultdict(lambda: len(met), {"": 0})  # numbers features as they are met
+    layout, always_kept = Layout(inventory, carries, met.__getitem__), len(met)
+    train = dataset.encode([*learned, *made_up], phrases, met.__getitem__)
+    numbers = _drop_rare(train, list(met), always_kept)
+    dev = dataset.encode(held_out or learned, phrases, lambda name: numbers.get(name, 0))
+    del dataset, passages  # the texts take far more memory than learning does
+
+    large = sum(map(len, train)) > _LARGE
+    epochs = epochs or (8 if large else 10)
+    trainers = [_Trainer(layout, len(numbers), (seed, member)) for member in range(1 if large else _MEMBERS)]
+    for epoch in range(1, epochs + 1):
+        loss = fmean(trainer.run_epoch(train, averaged=epoch > epochs // 3) for trainer in trainers)
+        outcome = _Outcome([trainer.average for trainer in trainers], layout, dev)
+        scores = outcome.metrics(outcome.belief >= 0.3)
+        figures = {"loss": loss, "dev accuracy": scores.accuracy, "dev F": scores.f1}
+        report(Progress("Training", epoch, epochs, figures))
+
+    scaling = fit_scaling(outcome.belief, outcome.right)
+    # In a slot of one value the leader has already beaten "none", and a higher bar only loses it.
+    bars = _THRESHOLDS if ontology.several else _THRESHOLDS[:1]
+    tried = {bar: outcome.metrics(calibrate(outcome.belief, scaling) >= bar) for bar in bars}
+    threshold = max(bars, key=lambda bar: tried[bar].accuracy + tried[bar].f1)
+    config = {"version": FORMAT_VERSION, "features": list(numbers), "phrases": phrases, "carries": carries}
+    members = [trainer.average.module.state_dict() for trainer in trainers]
+    arrays = {name: torch.stack([member[name] for member in members]).half().numpy() for name in members[0]}
+    return Ranker(ontology, config | {"scaling": scaling, "threshold": threshold}, arrays)
+
+
+def _drop_rare(train: Encoded, names: Sequence[str], always_kept: int) -> dict[str, int]:
+    """Renumber the turns' features so that the rare ones are unknown. Returns the new numbers."""
+    features = [labelled.turn.bags.features for episode in train for labelled in episode]
+    kept = np.bincount(np.concatenate(features), minlength=len(names)) >= _FEWEST_USES
+    kept[:always_kept] = True
+    renumbered = (kept.cumsum() - 1) * kept
+    for listed in features:
+        listed[:] = renumbered[listed]
+    return {names[old]: new for new, old in enumerate(np.flatnonzero(kept).tolist())}
+
+
+class _Trainer:
+    """One network of the ensemble, and its mean weights over the later epochs."""
+
+    def __init__(self, layout: Layout, features: int, seed: Sequence[int]) -> None:
+        self._layout, self._random = layout, np.random.default_rng(seed)
+        self._network = Network(features, len(layout.inventory.slots), self._random)
+        table, *dense = self._network.parameters()
+        groups = [{"params": [table], "lr": _FEATURE_RATE}, {"params": dense, "lr": _DENSE_RATE}]
+        self._optimiser = torch.optim.Adagrad(groups, initial_accumulator_value=_CAUTION)
+        self.average = AveragedModel(self._network)
+
+    def run_epoch(self, episodes: Encoded, averaged: bool) -> float:
+        """Returns a labelled turn's mean loss."""
+        rows, total, labelled = int(np.clip(sum(map(len, episodes)) // 100, 8, 96)), 0.0, 0
+        shuffled = [episodes[i] for i in self._random.permutation(len(episodes))]
+        for batch, state, turns in _batches(shuffled, self._layout, rows):
+            odds = odds_of(self._network(self._drop_out(batch)))
+            loss = state.loss(batch.row, batch.pair, odds, [turn.gold for turn in turns])
+            state.update(batch.row, batch.pair, odds.detach().numpy())
+            self._optimiser.zero_grad()
+            loss.backward()
+            with torch.sparse.check_sparse_tensor_invariants(False):  # torch warns unless it is told
+                self._optimiser.step()
+            total, labelled = total + loss.item(), labelled + sum(turn.gold is not None for turn in turns)
+        self.average.update_parameters(self._network)
+        if not averaged:
+            self.average.n_averaged.zero_()
+        return total / labelled
+
+    def _drop_out(self, batch: Batch) -> Batch:
+        """Now and then a proposal has to do without some words, or all, as it must when they are new."""
+        _, weights, sizes = batch.bags
+        kept = np.ones(len(sizes), np.float32)
+        kept[batch.picks[:2]] = self._random.random(batch.picks[:2].shape) > _BLANKING
+        weights *= kept.repeat(sizes)
+        worded = sizes[: batch.picks[3:].min(initial=len(sizes))].sum()  # the layout's bags come last
+        weights[:worded] *= (self._random.random(worded, np.float32) > _DROPOUT) / (1 - _DROPOUT)
+        return batch
+
+
+class _Outcome:
+    """The values that an ensemble puts forward on labelled turns."""
+
+    def __init__(self, ensemble: Sequence[torch.nn.Module], layout: Layout, episodes: Encoded) -> None:
+        found, self._sizes = [], list[int]()
+        for batch, state, turns in _batches(episodes, layout, 128):
+            state.update(batch.row, batch.pair, predict(ensemble, batch))
+            rows, pairs = state.leaders()
+            for row, (_, gold, size) in enumerate(turns):
+                if gold is not None:
+                    found += [(len(self._sizes), state.belief[row, p], p in gold) for p in pairs[rows == row]]
+                    self._sizes.append(size)
+        self._turn, self.belief, self.right = np.array(found).reshape(-1, 3).T
+
+    def metrics(self, chosen: Any) -> Metrics:
+        """Of the frames that are made of the chosen values."""
+        turn, size = self._turn.astype(int), len(self._sizes)
+        right, predicted = np.bincount(turn, chosen * self.right, size), np.bincount(turn, chosen, size)
+        return Metrics.of(count(right, predicted, self._sizes))
+
+
+def _batches(
+    episodes: Encoded, layout: Layout, rows: int
+) -> Iterator[tuple[Batch, BeliefState, list[LabelledTurn]]]:
+    """A turn of each of some episodes, and their states. A row whose episode ends takes up the next one."""
+    waiting = iter(episodes)
+    running = list(islice(waiting, rows))
+    state = BeliefState(layout.inventory, len(running))
+    while running:
+        turns = [episode[0] for episode in running]
+        yield layout.batch([labelled.turn for labelled in turns], state), state, turns
+        ended = [len(episode) == 1 for episode in running]
+        state.belief[ended] = state.recency[ended] = 0
+        running = [episode[1:] or next(waiting, ()) for episode in running]
+        alive = list(map(bool, running))
+        state.belief, state.recency = state.belief[alive], state.recency[alive]
+        running = list(filter(None, running))
