@@ -1,10 +1,9 @@
 """FrameNet 1.7, boiled down once to what frame identification needs.
 
-NLTK finds and opens the corpus, zipped or not. Its reader builds a tree for each of 800 MB of XML files,
-which takes minutes, so the few fields we need are matched in the text instead.
+NLTK finds and opens the corpus, zipped or not. Its own reader takes minutes over the 800 MB of XML, so the
+few fields that we need are taken with lxml.
 """
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
+from lxml import etree
 
 from kgdst.dialog import Progress, Report, silent
 from kgdst.errors import KgdstError
@@ -26,9 +26,8 @@ FORMAT = 1
 WINDOW = 4  # words on each side of a target that count as its context
 KEPT = 40  # context words kept for each lexical unit
 
-_UNIT = re.compile(r'<lu [^>]*?frameName="([^"]+)" status="([^"]+)" name="([^"]+)\.(\w+)" ID="(\d+)"')
-_TARGET = re.compile(r'end="(\d+)" start="(\d+)" name="Target"')
-_DEFINITION = re.compile(r"<definition>(?:COD:|FN:)?(.*?)</definition>", re.DOTALL)
+_XML = {"": "http://framenet.icsi.berkeley.edu"}  # the namespace of every tag
+_SOURCE = re.compile(r"^(COD|FN):")  # of a definition
 _GLOSS = re.compile(r"[ _]*[(\[].*?[)\]]")  # as in "light [weight]"
 _WORD = re.compile(r"[a-z]+")
 
@@ -64,7 +63,7 @@ def load_framenet(report: Report = silent) -> FrameNet:
         return _read(path)
     try:
         index = build_index(find_corpus(FRAMENET), report)
-    except (OSError, BadZipFile, UnicodeError) as error:
+    except (OSError, BadZipFile, etree.XMLSyntaxError) as error:
         raise KgdstError(
             f"FrameNet could not be read ({error}). Delete it and get it again: {FRAMES.command}"
         ) from error
@@ -80,19 +79,20 @@ def _read(path: Path) -> FrameNet:
 
 def build_index(root: Any, report: Report = silent) -> FrameNet:
     """Read the corpus under `root`, an NLTK path pointer."""
-    running: Counter[str] = Counter()
-    for document in _documents(root):
-        running.update(re.findall(r'luID="(\d+)"', document))
-    listed = _UNIT.findall(_text(root, "luIndex.xml"))
+    running = Counter(
+        annotation.get("luID")
+        for document in _documents(root)
+        for annotation in document.iterfind("sentence/annotationSet", _XML)
+    )
+    listed = [entry.attrib for entry in _parse(root, "luIndex.xml").iterfind("lu", _XML)]
     units, words = [], Counter[str]()
-    for done, (frame, status, name, pos, number) in enumerate(listed):
+    for done, entry in enumerate(listed):
         if done % 200 == 0:
             report(Progress("Indexing FrameNet (only this once)", done, len(listed)))
-        if status == "Problem":
+        if entry["status"] == "Problem":
             continue
-        xml = _text(root, f"lu/lu{number}.xml")
-        definition = _DEFINITION.search(xml)
-        context = Counter(_words(definition[1]) if definition else ())
+        xml = _parse(root, f"lu/lu{entry['ID']}.xml")
+        context = Counter(_words(_SOURCE.sub("", xml.findtext("definition", "", _XML))))
         following: Counter[str] = Counter()
         sentences = 0
         for before, target, after in _annotated(xml):
@@ -100,9 +100,10 @@ def build_index(root: Any, report: Report = silent) -> FrameNet:
             words.update(before + target + after)
             context.update(before[-WINDOW:] + after[:WINDOW])
             following.update(after[:1])
-        lemma = _GLOSS.sub("", html.unescape(name)).strip().lower()
-        transparent = '<semType name="Transparent Noun"' in xml
-        units.append(Unit(frame, lemma, pos, transparent, running[number], sentences, context, following))
+        name, _, pos = entry["name"].rpartition(".")
+        frame, lemma, uses = entry["frameName"], _GLOSS.sub("", name).strip().lower(), running[entry["ID"]]
+        transparent = xml.find("semType[@name='Transparent Noun']", _XML) is not None
+        units.append(Unit(frame, lemma, pos, transparent, uses, sentences, context, following))
     common = {word for word, _ in words.most_common(100)}  # "the" and "of" say nothing about a sense
     for unit in units:
         kept = Counter({word: n for word, n in unit.context.items() if word not in common}).most_common(KEPT)
@@ -111,19 +112,19 @@ def build_index(root: Any, report: Report = silent) -> FrameNet:
     return FrameNet(FORMAT, units, {word: count for word, count in words.items() if count > 1}, words.total())
 
 
-def _documents(root: Any) -> Iterator[str]:
+def _documents(root: Any) -> Iterator[etree._Element]:
     from nltk.corpus.reader.util import find_corpus_fileids
 
-    return (_text(root, file) for file in find_corpus_fileids(root, r"fulltext/.*\.xml"))
+    return (_parse(root, file) for file in find_corpus_fileids(root, r"fulltext/.*\.xml"))
 
 
-def _annotated(xml: str) -> Iterator[tuple[list[str], list[str], list[str]]]:
+def _annotated(unit: etree._Element) -> Iterator[tuple[list[str], list[str], list[str]]]:
     """The words before, in and after the target of each annotated sentence."""
-    for sentence in xml.split("<text>")[1:]:
-        end = sentence.find('name="Target"/>')
-        if end >= 0 and (target := _TARGET.search(sentence, max(0, end - 40))):
-            text = html.unescape(sentence[: sentence.index("</text>")])
-            start, stop = int(target[2]), int(target[1]) + 1
+    for sentence in unit.iterfind("subCorpus/sentence", _XML):
+        target = sentence.find("annotationSet/layer[@name='Target']/label[@start]", _XML)
+        if target is not None:
+            text = sentence.findtext("text", "", _XML)
+            start, stop = int(target.attrib["start"]), int(target.attrib["end"]) + 1
             yield _words(text[:start]), _words(text[start:stop]), _words(text[stop:])
 
 
@@ -131,6 +132,6 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def _text(root: Any, file: str) -> str:
+def _parse(root: Any, file: str) -> etree._Element:
     with root.join(file).open() as stream:
-        return str(stream.read(), "utf-8")
+        return etree.fromstring(stream.read(), etree.XMLParser(remove_blank_text=True))

@@ -42,7 +42,7 @@ class Evocation(NamedTuple):
 
 def identify_frames(usages: Mapping[str, Usage], framenet: FrameNet) -> dict[str, Evocation]:
     """The sense of each lemma that has one."""
-    lexicon = _Lexicon(framenet)
+    lexicon = _UnitIndex(framenet)
     senses = {lemma: sense for lemma, usage in usages.items() if (sense := lexicon.sense(lemma, usage))}
     places = place_vectors(usages)
     for _ in range(ROUNDS):
@@ -54,7 +54,7 @@ def identify_frames(usages: Mapping[str, Usage], framenet: FrameNet) -> dict[str
     return senses
 
 
-class _Lexicon:
+class _UnitIndex:
     def __init__(self, framenet: FrameNet) -> None:
         self._framenet = framenet
         self._units: dict[str, list[Unit]] = defaultdict(list)
@@ -137,7 +137,10 @@ def _broader(synset: Any) -> Iterator[str]:
 
 
 def _by_company(
-    usages: Mapping[str, Usage], places: sparse.csr_array, senses: Mapping[str, Evocation], lexicon: _Lexicon
+    usages: Mapping[str, Usage],
+    places: sparse.csr_array,
+    senses: Mapping[str, Evocation],
+    lexicon: _UnitIndex,
 ) -> dict[str, Evocation]:
     """Frames for words that have no firm one, but stand where a frame's firm words stand."""
     firm = {lemma: sense.frame for lemma, sense in senses.items() if sense.firm}

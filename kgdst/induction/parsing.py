@@ -44,7 +44,7 @@ class Parse:
         return self.tokens[at] if 0 <= at < len(self.tokens) else ""
 
 
-class _Token(NamedTuple):
+class _TaggedToken(NamedTuple):
     form: str
     lemma: str
     pos: str  # "" for a function word
@@ -77,13 +77,13 @@ def tidy(text: str) -> str:
     return " ".join(text.replace("’", "'").split())
 
 
-def _token(token: Any) -> _Token:
+def _token(token: Any) -> _TaggedToken:
     pos = PARTS_OF_SPEECH.get(token.pos_, "")
     if token.like_num:
         pos = "num"
     elif (token.is_stop and pos != "n") or len(token) < 2 or not token.text[0].isalnum() or token.like_url:
         pos = ""
-    return _Token(token.lower_, token.lemma_.lower(), pos, token.head.i, token.dep_)
+    return _TaggedToken(token.lower_, token.lemma_.lower(), pos, token.head.i, token.dep_)
 
 
 def _possible(lemma: str, pos: str) -> tuple[str, str]:
@@ -93,7 +93,7 @@ def _possible(lemma: str, pos: str) -> tuple[str, str]:
     return lemma, pos
 
 
-def _parse(text: str, count: int, tokens: list[_Token], usual: dict[str, tuple[str, str]]) -> Parse:
+def _parse(text: str, count: int, tokens: list[_TaggedToken], usual: dict[str, tuple[str, str]]) -> Parse:
     words = tuple(
         Word(usual[token.form][0], token.form, usual[token.form][1], position)
         for position, token in enumerate(tokens)
@@ -102,7 +102,7 @@ def _parse(text: str, count: int, tokens: list[_Token], usual: dict[str, tuple[s
     return Parse(text, count, tuple(token.form for token in tokens), words, tuple(_links(tokens, words)))
 
 
-def _links(tokens: list[_Token], words: tuple[Word, ...]) -> Iterator[Dependency]:
+def _links(tokens: list[_TaggedToken], words: tuple[Word, ...]) -> Iterator[Dependency]:
     index = {word.position: number for number, word in enumerate(words)}
     for position, dependent in index.items():
         head, relation = tokens[position].head, tokens[position].relation

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence, Set
 from statistics import fmean
 
+from kgdst.metrics import Metrics, count
+
 
 def average_precision(ranking: Sequence[str], relevant: Collection[str]) -> float:
     """The mean, over the relevant frames in the ranking, of the precision down to that frame.
@@ -44,5 +46,6 @@ def average_f(
             right += len(fresh & wanted)
         elif frame not in unscored:
             false_alarms += len(turns_of[frame])
-        scores.append(2 * right / max(len(claimed) + false_alarms + len(wanted), 1))
+        counts = count(right=[right], predicted=[len(claimed) + false_alarms], gold=[len(wanted)])
+        scores.append(Metrics.of(counts).f1)
     return fmean(scores) if scores else 0.0

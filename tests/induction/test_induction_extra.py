@@ -51,6 +51,12 @@ def test_the_index_agrees_with_nltks_reader():
         assert unit.sentences == sum("Target" in sentence for sentence in theirs.exemplars) > 0
 
 
+def test_the_xml_is_parsed_and_not_matched():
+    (unit,) = (u for u in framenet.load_framenet().units if (u.lemma, u.frame) == ("ablution", "Grooming"))
+    assert "washing" in unit.context
+    assert "amp" not in unit.context  # its definition has "&amp;"
+
+
 def test_the_index_is_built_once_and_again_only_if_damaged(home, monkeypatch):
     built = []
     monkeypatch.setattr(
@@ -113,12 +119,13 @@ def test_the_command_renames_merges_and_drops(cli, tmp_path):
 
 
 @pytest.mark.realdata
-def test_dstc2_dev_reaches_the_posters_figures(dstc2_folder):
+def test_dstc2_dev_keeps_its_published_figures(dstc2_folder):
     measure = runpy.run_path(str(ROOT / "benchmarks" / "induction.py"))["measure"]
     default, *_, frequency = measure(dstc2_folder, "dev", transcripts=False).values()
-    assert default["AP"] >= 0.70
-    assert default["AF"] >= 0.48
+    assert default["AP"] >= 0.806 - 0.015
+    assert default["AF"] >= 0.579 - 0.005
     assert default["AP"] > frequency["AP"]
+    assert default["AF"] > frequency["AF"]
 
 
 @pytest.mark.browser
