@@ -12,7 +12,6 @@ def check_training(name: str, corpus: Corpus | None, **options: Any) -> None:
     """Check a tracker's options and, if there is one, that it can learn from the corpus. It links nothing."""
     if name in UNTRAINED:
         raise InputError(f'"{name}" needs no training. Use `kgdst evaluate --tracker {name}`.')
-    if check := getattr(tracker_module(name), "check", None):
-        check(name, corpus, **options)
+    tracker_module(name).check(name, corpus, **options)
     if corpus is not None:
         training_splits(corpus)

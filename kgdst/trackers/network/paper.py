@@ -87,6 +87,6 @@ def train(network: Network, turns: TensorDataset, options: Options) -> Iterator[
 
 
 def predict(network: Network, f: Vector, outputs: Sequence[Output], threshold: float) -> dict[Output, float]:
-    """The frame: each (topic, slot, value) whose sigmoid is above τ."""
+    """Each (topic, slot, value) whose sigmoid is above τ. Those of the turn's topic are its frame."""
     probabilities = torch.sigmoid(network(tensor(f))).tolist()
     return {output: p for output, p in zip(outputs, probabilities, strict=True) if p > threshold}
