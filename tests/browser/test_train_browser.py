@@ -387,9 +387,12 @@ def test_an_older_tab_keeps_a_newer_tabs_edits(page, own, finished):
     run = finished(own.store, "induce")
 
     def add_colour(tab, colour):
-        tab.get_by_role("combobox", name="Values of Color").focus()
-        settle(tab)  # focusing scrolls, which would close the list
-        tab.keyboard.type(colour)
+        box = tab.get_by_role("combobox", name="Values of Color")
+        tab.bring_to_front()
+        box.evaluate("box => box.scrollIntoView({block: 'center'})")
+        settle(tab)  # a scroll that comes later would close the list
+        box.click()
+        box.press_sequentially(colour, delay=30)
         tab.get_by_role("option", name=colour).wait_for()
         tab.keyboard.press("Enter")
         tab.keyboard.press("Escape")
