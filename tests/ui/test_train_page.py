@@ -23,6 +23,7 @@ from kgdst.jobs.store import RunStore
 from kgdst.jobs.worker import execute
 from kgdst.ontology import Ontology
 from kgdst.trackers.model_file import load_model
+from kgdst.trackers.network.options import RECIPES
 from kgdst.ui import corpus_picker
 from kgdst.ui.train.models import available_models
 from kgdst.wikidata.client import SparqlError
@@ -223,6 +224,10 @@ def test_settings_reach_the_trackers_that_have_them(home, app):
     button(app, "Train").click().run()
     options = RunStore(home).active()[0].request_as(Experiment).options
     assert (options["paper"], options["bow"]) == ({"epochs": 7, "smoothing": 3.0}, {"epochs": 7})
+
+
+def test_every_recipe_is_offered(app):
+    assert len(app.run().selectbox("train-recipe").options) == len(RECIPES)
 
 
 def test_a_bad_upload_is_explained_and_a_good_one_is_chosen(home, app, tmp_path):

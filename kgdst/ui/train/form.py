@@ -29,7 +29,11 @@ _TRACKERS = {
     "zero-shot": "the graph alone; no training",
 }
 _AT_FIRST = ("ranker", "paper", "bow", "bow-w2v", "fuzzy")
-_RECIPES = {"default": "Our defaults", "paper": "The paper's own (slow)"}
+_RECIPES = {
+    "default": "Our defaults",
+    "paper-fast": "The paper's settings (slow)",
+    "paper": "The paper's method, literally (slowest)",
+}
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
