@@ -61,6 +61,7 @@ class Ontology:
     specs: Mapping[str, Mapping[str, SlotSpec]] = field(default_factory=dict)  # topic -> slot -> its spec
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of topics and domains
     facts: tuple[Fact, ...] = ()  # the user's own graph
+    rows_imply: bool = True  # naming a row of a table fills the slots of its columns
     starter: bool = True  # whether the built-in travel graph takes part
 
     def spec(self, slot: str, topic: str | None = None) -> SlotSpec:

@@ -3,20 +3,48 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kgdst.dialog import Progress, Report
+from kgdst.errors import InputError
+from kgdst.ontology import Fact
+
+if TYPE_CHECKING:
+    from kgdst.trackers.base import Tracker
 
 CorpusArgument = Annotated[
     str, typer.Argument(metavar="CORPUS", help="A folder, zip or table, or a name: sample, woz, multiwoz.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GraphOption = Annotated[
+    list[Path] | None,
+    typer.Option("--graph", metavar="FILE", help="Add your own graph: edges, a catalogue, GraphML or RDF."),
+]
+NoGraphOption = Annotated[bool, typer.Option("--no-graph", help="Switch all graph knowledge off.")]
 
 
 def notice(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def open_graph(paths: list[Path] | None, no_graph: bool) -> tuple[Fact, ...]:
+    """The facts of each --graph."""
+    from kgdst.graph.user_graph import load_graph
+
+    if paths and no_graph:
+        raise InputError("--no-graph switches your own graph off too. Give --graph or --no-graph, not both.")
+    return tuple(fact for path in paths or () for fact in load_graph(path))
+
+
+def tracker_with_graph(tracker: "Tracker", facts: tuple[Fact, ...], no_graph: bool) -> "Tracker":
+    from kgdst.trackers.graphs import with_graph
+
+    if facts and tracker.preset is None:
+        notice(f"{tracker.name} fills no slot from a graph, so --graph can only help it to find topics.")
+    return with_graph(tracker, facts, graph=not no_graph)
 
 
 @contextmanager

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from kgdst.cli.common import notice
+from kgdst.cli.common import GraphOption, NoGraphOption, notice, open_graph, tracker_with_graph
 from kgdst.dialog import MAX_TURN_LENGTH, Turn
 from kgdst.errors import InputError
-from kgdst.files import plain_text, read_bytes
 
 if TYPE_CHECKING:
     from kgdst.linking.dialog_graph import NodeScores
@@ -55,6 +54,8 @@ def track(
     smoothing: Smoothing = 1.0,
     discount: Discount = 1.0,
     threshold: Annotated[float | None, typer.Option(help="Threshold τ. Default: the tracker's own.")] = None,
+    graph: GraphOption = None,
+    no_graph: NoGraphOption = False,
 ) -> None:
     """Print the frame after each line of standard input."""
     from kgdst.api import open_tracker
@@ -62,6 +63,7 @@ def track(
     from kgdst.trackers.conversation import Conversation
 
     tracker, tuning = open_tracker(model=model, ontology=ontology), Tuning(smoothing, discount, threshold)
+    tracker = tracker_with_graph(tracker, open_graph(graph, no_graph), no_graph)
     if topic is not None:
         topics = {name.casefold(): name for name in tracker.ontology.topics}
         if topic.casefold() not in topics:
@@ -88,7 +90,7 @@ def propagate(
     smoothing: Smoothing = 1.0,
     discount: Discount = 1.0,
     top: Annotated[int, typer.Option(min=0, help="How many nodes to print; 0 prints all.")] = 20,
-    graph: Annotated[Path | None, typer.Option(help="Use only this edge list.")] = None,
+    graph: Annotated[Path | None, typer.Option(metavar="FILE", help="Use only this graph.")] = None,
     ontology: OntologyOption = None,
     preset: Annotated[str, typer.Option(help="default or paper.")] = "default",
     depth: Annotated[int | None, typer.Option(min=1, max=2, help="Steps from a word's items.")] = None,
@@ -100,16 +102,17 @@ def propagate(
     if graph is None:
         _propagate_on_knowledge(ontology, preset, depth, tuning, top)
     else:
-        _propagate_on_edge_list(graph, tuning, top)
+        _propagate_on_own_graph(graph, tuning, top)
 
 
-def _propagate_on_edge_list(path: Path, tuning: "Tuning", top: int) -> None:
-    from kgdst.graph.edge_list import parse_edge_list
+def _propagate_on_own_graph(path: Path, tuning: "Tuning", top: int) -> None:
+    from kgdst.graph.user_graph import load_graph, plain_graph
     from kgdst.linking.dialog_graph import NodeScores
     from kgdst.linking.labels import LabelFinder
 
-    graph = parse_edge_list(plain_text(read_bytes(path), str(path)), str(path))
-    adjacency, finder = graph.adjacency(), LabelFinder(graph.nodes)
+    facts = load_graph(path)
+    graph = plain_graph(facts)
+    adjacency, finder = graph.adjacency(), LabelFinder(graph.nodes, facts)
     observed: list[list[str]] = []
 
     def answer(turn: Turn) -> dict[str, Any]:

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
+from kgdst.cli.common import (
+    CorpusArgument,
+    GraphOption,
+    JsonOption,
+    NoGraphOption,
+    notice,
+    open_graph,
+    progress_bar,
+    tracker_with_graph,
+)
 from kgdst.cli.corpus import OntologyOption, TranscriptsOption, announce_look_ups, open_corpus
 from kgdst.errors import InputError
 
@@ -31,6 +40,8 @@ def evaluate_command(
     seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap intervals.")] = 0,
     transcripts: TranscriptsOption = False,
     ontology: OntologyOption = None,
+    graph: GraphOption = None,
+    no_graph: NoGraphOption = False,
 ) -> None:
     """Track a split and score it on both schedules, with 95% intervals."""
     from kgdst.evaluation.dstc4_files import TRACK_FILE, write_track
@@ -43,14 +54,19 @@ def evaluate_command(
 
     if (model is None) == (tracker is None):
         raise InputError("Give either --model FILE or --tracker NAME.")
+    facts = open_graph(graph, no_graph)
     loaded = open_corpus(corpus, transcripts, ontology, looks_up=False)
-    inputs, labelled = (*loaded.files, *([model] if model else [])), has_labels(loaded.split(split))
+    inputs, labelled = (
+        (*loaded.files, *(graph or ()), *filter(None, [model])),
+        has_labels(loaded.split(split)),
+    )
     cannot_score = f"{corpus}: {split} has no labels, so it is not scored."
     if trackfile:
         check_output(trackfile, TRACK_FILE, inputs)
     elif not labelled:
         raise InputError(f"{cannot_score} Add the labels, or add --trackfile OUT to keep the frames.")
     chosen = load_model(model) if model else build_tracker(str(tracker), loaded.ontology)
+    chosen = tracker_with_graph(chosen, facts, no_graph)
     if looks_words_up(chosen, loaded.split(split)):
         announce_look_ups(loaded)
     with progress_bar() as report:

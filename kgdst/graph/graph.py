@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 Origin: TypeAlias = Literal["dialog", "wikidata", "ontology", "starter", "file"]
+Direction: TypeAlias = Literal["loose", "strict", "mutual"]
+"""A source implies its target. The reverse holds a little (loose), never (strict) or fully (mutual)."""
 Cut: TypeAlias = frozenset[str]  # the ids of two nodes whose edges are removed
 
 WORD = "word:"  # the prefix of an observed word's id
@@ -32,6 +34,7 @@ class Edge(NamedTuple):
     target: str
     weight: float
     origin: Origin
+    direction: Direction = "loose"  # for trackers; scores spread both ways alike
 
 
 class Graph:

@@ -1,4 +1,4 @@
-"""The graph that is there before anyone speaks: the starter graph and an ontology's values and tables."""
+"""What is there before anyone speaks: an ontology's values, tables and facts, and the starter graph."""
 
 import csv
 from collections import Counter, defaultdict
@@ -6,16 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from kgdst.graph.graph import SAME, Edge, Graph, Node
+from kgdst.graph.graph import SAME, Direction, Edge, Graph, Node
+from kgdst.graph.statement import is_alias
+from kgdst.linking.facts import Facts
 from kgdst.linking.lexicon import Lexicon, Name
+from kgdst.linking.relations import find_relation
 from kgdst.linking.text import STOP_WORDS, name_key, name_words
-from kgdst.ontology import DONTCARE, Ontology, Row
+from kgdst.ontology import DONTCARE, Fact, Ontology, Row
 from kgdst.settings import DATA
 
 STRONG, WEAK = 1.0, 0.25
-_STRONG_RELATIONS = frozenset({"instance of", "subclass of", "suggests", "cuisine", "country of origin"})
 _PART = 0.6  # of a name said in part
 _COMMON = 4  # a word in this many of an ontology's names says little about which is meant
+_LONGEST_NAME = 100  # characters; nobody says a longer label
 
 
 @dataclass(eq=False)
@@ -24,9 +27,8 @@ class BaseGraph:
 
     graph: Graph = field(default_factory=Graph)
     lexicon: Lexicon = field(default_factory=Lexicon)
-    value_nodes: dict[str, str] = field(
-        default_factory=dict
-    )  # each of the ontology's values -> its node's id
+    value_nodes: dict[str, str] = field(default_factory=dict)  # each listed value -> its node's id
+    facts: Facts = field(default_factory=Facts)  # these join a dialog's graph only as they are needed
 
     def bridges(self, node: str, label: str, demonyms: Sequence[str]) -> Iterator[Edge]:
         """Edges from a Wikidata item to the nodes here that have its name, or its people's."""
@@ -42,7 +44,7 @@ class BaseGraph:
 def base_graph(ontology: Ontology, concepts: bool = True) -> BaseGraph:
     """With `concepts` false: only the ontology's own names, and no edge."""
     base = BaseGraph()
-    if concepts:
+    if concepts and ontology.starter:
         graph, names = starter_graph()
         base.graph = graph.copy()
         for name in names:
@@ -56,16 +58,36 @@ def base_graph(ontology: Ontology, concepts: bool = True) -> BaseGraph:
     for value in values:
         base.value_nodes[value] = _place(base, value, nodes)
     base.graph.add(edges=_namesakes(base, ontology))
+    for name in _declared_aliases(ontology, base.value_nodes):
+        base.lexicon.add(name)
     for name in _partial_names(ontology, base.value_nodes):
         if not (name.proper and base.lexicon.named(name.text)):  # "Japanese" is not the Japanese Garden
             base.lexicon.add(name)
+    stated: list[Edge] = []
     for table, subject in subjects.items():
         kinds = [name.node for name in base.lexicon.named(table) if name.origin == "starter"]
         for row in ontology.knowledge[table]:
             for text in row.get(subject, ())[:1]:
                 node = _place(base, text, nodes)
                 base.graph.add(edges=[Edge(node, "listed as", kind, WEAK, "ontology") for kind in kinds])
-                _add_row(base, node, row, subject, concepts)
+                edges = _add_row(base, node, row, subject)
+                if concepts and ontology.rows_imply:
+                    stated += (edge._replace(weight=STRONG, direction="strict") for edge in edges)
+                elif concepts:
+                    base.graph.add(edges=edges)
+    if concepts:
+        _add_facts(base, ontology.facts, stated, nodes)
+    # Each turn is measured against the topics' nodes, whether it leads to them or not.
+    topics = (name.node for topic in ontology.topics for name in base.lexicon.named(topic))
+    base.graph.add(base.facts.nodes_of(topics))
+    return base
+
+
+@lru_cache(maxsize=16)
+def facts_alone(ontology: Ontology, concepts: bool = True) -> BaseGraph:
+    """The user's own graph, with no values and no starter graph."""
+    base = BaseGraph()
+    _add_facts(base, ontology.facts if concepts else (), [], {})
     return base
 
 
@@ -88,11 +110,8 @@ def starter_graph() -> tuple[Graph, tuple[Name, ...]]:
                 Name(text, node, relation, STRONG, "starter") for text in row[column].split("|") if text
             ]
         for relation, target in (link.split(">") for link in row["links"].split("|") if link):
-            edges.append(
-                Edge(
-                    node, relation, ids[target], STRONG if relation in _STRONG_RELATIONS else WEAK, "starter"
-                )
-            )
+            weight, direction = find_relation("starter/relations.toml", relation)
+            edges.append(Edge(node, relation, ids[target], weight, "starter", direction))
     return Graph((Node(node, label, ("starter",)) for label, node in ids.items()), edges), tuple(names)
 
 
@@ -115,14 +134,68 @@ def _namesakes(base: BaseGraph, ontology: Ontology) -> Iterator[Edge]:
     values = set(base.value_nodes.values())
     for value, node in base.value_nodes.items():
         base.lexicon.reserve(value, node, values)
-    for slots in ontology.topics.values():
+    for topic, slots in ontology.topics.items():
         for slot, listed in slots.items():
+            head = slot.removeprefix(f"{ontology.spec(slot, topic).domain}-")
             for value in filter(base.value_nodes.__contains__, listed):
-                for text in (value, f"{value} {slot.rpartition('-')[2]}"):
+                for text in (value, f"{value} {head}"):
                     for name in base.lexicon.named(text):
                         if name.origin == "starter" and name.node not in values:
                             relation = name.relation if text == value else "same name"
                             yield Edge(name.node, relation, base.value_nodes[value], SAME, "starter")
+
+
+def _declared_aliases(ontology: Ontology, value_nodes: Mapping[str, str]) -> Iterator[Name]:
+    for spec in (spec for specs in ontology.specs.values() for spec in specs.values()):
+        for value in filter(value_nodes.__contains__, spec.aliases):
+            yield from (
+                Name(text, value_nodes[value], "alias", STRONG, "ontology") for text in spec.aliases[value]
+            )
+
+
+def _add_facts(base: BaseGraph, facts: Sequence[Fact], stated: list[Edge], nodes: dict[str, str]) -> None:
+    """A label is the node that has that name already, if there is one. `stated` are the tables' edges."""
+    values = set(base.value_nodes.values())
+    aliases = [fact for fact in facts if is_alias(fact)]
+    for fact in aliases:  # a thing is also the value that it has as an alias
+        if (node := nodes.get(name_key(fact.target))) in values:
+            nodes.setdefault(name_key(fact.source), node)
+    edges = [fact for fact in facts if not is_alias(fact)]
+    labels = dict.fromkeys([*(fact.source for fact in facts), *(fact.target for fact in edges)])
+    ids = {label: _join(base, label, nodes) for label in labels}
+    own = {node: Node(node, label, ("file",)) for label, node in reversed(ids.items())}
+    base.graph.add([node for node in own.values() if node.id in base.graph.index])
+    for source, relation, target, weight in edges:
+        direction: Direction = "strict" if relation else "mutual"
+        stated.append(Edge(ids[source], relation, ids[target], weight, "file", direction))
+    base.facts = Facts(own, stated, values)
+
+    # The longest name wins, so one that leads nowhere would only hide the values inside it.
+    sayable = [(label, "name", node) for label, node in ids.items() if base.facts.leaves(node)]
+    sayable += [(fact.source, "name", ids[fact.source]) for fact in aliases]
+    sayable += [(fact.target, "alias", ids[fact.source]) for fact in aliases]
+    for text, relation, node in sayable:
+        if len(text) <= _LONGEST_NAME and not _is_taken(base, text, node, values):
+            base.lexicon.add(Name(text, node, relation, STRONG, "file"))
+
+
+def _join(base: BaseGraph, label: str, nodes: dict[str, str]) -> str:
+    """The id of the one value that a label names, else of the concept that has it as its own name."""
+    key = name_key(label) or label
+    if key not in nodes:
+        names = base.lexicon.named(label)
+        ours = {name.node for name in names if name.origin == "ontology" and not name.proper}
+        concepts = (name.node for name in names if name.relation == "name")
+        nodes[key] = ours.pop() if len(ours) == 1 else next(concepts, f"file:{label}")
+    return nodes[key]
+
+
+def _is_taken(base: BaseGraph, text: str, node: str, values: set[str]) -> bool:
+    """Whether a text says this node already, or is another value's own name."""
+    return any(
+        name.weight == STRONG if name.node == node else name.node in values and name.relation == "name"
+        for name in base.lexicon.named(text)
+    )
 
 
 def _subject_column(rows: Sequence[Row]) -> str:
@@ -131,18 +204,17 @@ def _subject_column(rows: Sequence[Row]) -> str:
     return max(columns, key=lambda column: (column.upper() == "NAME", len({row.get(column) for row in rows})))
 
 
-def _add_row(base: BaseGraph, node: str, row: Row, subject: str, with_edges: bool) -> None:
+def _add_row(base: BaseGraph, node: str, row: Row, subject: str) -> list[Edge]:
+    """Add a row's aliases. Returns its edges, to each cell that names something of the ontology's."""
+    edges = []
     for column, cells in row.items():
         for cell in cells if column != subject else ():
             if column.upper() == "ALIAS":
                 base.lexicon.add(Name(cell, node, "alias", STRONG, "ontology"))
-            elif with_edges:
-                names = [name for name in base.lexicon.named(cell) if name.origin == "ontology"]
-                if names:
-                    target = max(names, key=lambda name: name.weight).node
-                    base.graph.add(
-                        edges=[Edge(node, column.lower().replace("_", " "), target, WEAK, "ontology")]
-                    )
+            elif names := [name for name in base.lexicon.named(cell) if name.origin == "ontology"]:
+                target = max(names, key=lambda name: name.weight).node
+                edges.append(Edge(node, column.lower().replace("_", " "), target, WEAK, "ontology"))
+    return edges
 
 
 def _partial_names(ontology: Ontology, value_nodes: Mapping[str, str]) -> Iterator[Name]:

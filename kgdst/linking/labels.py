@@ -1,18 +1,21 @@
-"""Linking on a user's own graph: a node is observed when its label is said."""
+"""Linking on a user's own graph: a node is observed when its label or an alias is said."""
 
 from collections.abc import Iterable
 
 from kgdst.graph.graph import Node
+from kgdst.graph.statement import is_alias
 from kgdst.linking.text import name_words
+from kgdst.ontology import Fact
 
 
 class LabelFinder:
     """Finds which of a graph's labels a turn says."""
 
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[Node], facts: Iterable[Fact] = ()) -> None:
         self._ids: dict[tuple[str, ...], list[str]] = {}
-        for node in nodes:
-            self._ids.setdefault(tuple(name_words(node.label)), []).append(node.id)
+        aliases = [(fact.target, fact.source) for fact in facts if is_alias(fact)]
+        for text, node in [*((node.label, node.id) for node in nodes), *aliases]:
+            self._ids.setdefault(tuple(name_words(text)), []).append(node)
         self._longest = max(map(len, self._ids))
 
     def said(self, text: str) -> list[str]:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from kgdst.dialog import Report, silent
 from kgdst.graph.graph import WORD, Edge, Graph, Node
-from kgdst.linking.base_graph import BaseGraph, base_graph
+from kgdst.linking.base_graph import BaseGraph, base_graph, facts_alone
 from kgdst.linking.kinds import kind_of
 from kgdst.linking.lexicon import Name
 from kgdst.linking.mentions import NamedSpan, Phrases
 from kgdst.linking.presets import PRESETS, Edits, Preset
+from kgdst.linking.relations import find_relation
 from kgdst.linking.senses import RankedSense
 from kgdst.linking.text import Token
 from kgdst.ontology import Ontology
@@ -28,18 +29,6 @@ from kgdst.wikidata.queries import (
     Statement,
 )
 
-PROPERTY_WEIGHTS = {
-    **dict.fromkeys(("P495", "P2012"), 1.0),  # country of origin, cuisine
-    **dict.fromkeys(("P31", "P279"), 0.5),  # instance of, subclass of
-    **dict.fromkeys(
-        ("P17", "P30", "P131", "P276", "P361", "P366", "P460"), 0.25
-    ),  # where, part of, use, same as
-    **dict.fromkeys(("P47", "P186", "P527", "P641"), 0.1),  # borders, material, parts, sport
-    # Bookkeeping and long lists: categories, portals, sources, "different from", opposites, time zones,
-    # memberships, diplomatic ties, twin towns.
-    **dict.fromkeys("P910 P1151 P1424 P5008 P6104 P1343 P1889 P461 P421 P463 P530 P190".split(), 0.002),
-}
-OTHER_PROPERTY = 0.02
 SECOND_OPINION = 0.3  # the weight of Wikidata's sense of a word that the ontology or starter graph knows too
 
 
@@ -86,7 +75,8 @@ class Linker:
         edits: Edits | None = None,
     ) -> None:
         self.knowledge, self.preset, self.edits = knowledge, preset, edits or Edits()
-        self.base = base_graph(ontology, self.edits.graph) if ontology and preset.local else BaseGraph()
+        build = base_graph if preset.local else facts_alone
+        self.base = build(ontology, self.edits.graph) if ontology else BaseGraph()
         graph = self.base.graph
         self.graph = Graph(graph.nodes, graph.edges, self.edits.cuts) if self.edits.cuts else graph
         """The base graph less the user's cuts. Copy it before adding to it."""
@@ -186,10 +176,12 @@ class Linker:
         for item in items.values():
             if item.label.islower() or not kind_of(item.description).work:  # Chinatown is not the film
                 edges += self.base.bridges(item.id, item.label, item.demonyms)
+        edges += self.base.facts.around(dict.fromkeys(edge.target for edge in edges))
         if self.edits.cuts:
             edges = [edge for edge in edges if frozenset((edge.source, edge.target)) not in self.edits.cuts]
         nodes = (Node(item.id, item.label, ("wikidata",), item.description) for item in items.values())
-        return Patch((word, *nodes), tuple(dict.fromkeys(edges)))
+        own = self.base.facts.nodes_of(end for edge in edges for end in (edge.source, edge.target))
+        return Patch((word, *nodes, *own), tuple(dict.fromkeys(edges)))
 
 
 class _Links(NamedTuple):
@@ -216,5 +208,6 @@ def _statement_edges(subject: str, statements: Sequence[Statement]) -> Iterator[
     fan = Counter(statement.property for statement in statements)
     for statement in statements:
         if statement.property:
-            weight = PROPERTY_WEIGHTS.get(statement.property, OTHER_PROPERTY) / fan[statement.property] ** 0.5
-            yield Edge(subject, statement.relation, statement.target.id, weight, "wikidata")
+            weight, direction = find_relation("properties.toml", statement.property)
+            weight /= fan[statement.property] ** 0.5
+            yield Edge(subject, statement.relation, statement.target.id, weight, "wikidata", direction)

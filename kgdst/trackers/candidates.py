@@ -18,6 +18,7 @@ from kgdst.linking.linker import Linker, Mention, Patch, Reading
 from kgdst.linking.presets import Tuning
 from kgdst.ontology import Ontology
 from kgdst.trackers.base import Hop
+from kgdst.trackers.implied import implied_values, is_stated
 
 ROOT = 4  # a score falls by a factor at every edge; this root spreads what is left over 0 to 1
 SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "misspelling of"})
@@ -33,11 +34,12 @@ class Candidate(NamedTuple):
     mention: Mention  # the words behind it
     score: float  # from 0 to 1
     path: tuple[Hop, ...]  # the main way by which the score came
+    stated: bool = False  # the user's own facts imply it, beside whatever else the words give
 
     @property
     def is_named(self) -> bool:
         """Whether the words are a name of the value, and do not merely imply it."""
-        return all(hop.relation in SYNONYMS for hop in self.path)
+        return not self.stated and all(hop.relation in SYNONYMS for hop in self.path)
 
 
 def closeness(scores: NodeScores, nodes: Sequence[int]) -> Vector:
@@ -53,8 +55,8 @@ def closeness(scores: NodeScores, nodes: Sequence[int]) -> Vector:
 
 def find_candidates(graph: DialogGraph, ontology: Ontology, topic: str | None = None) -> list[Candidate]:
     """The last turn's, on the graph that the page draws. Each mention's come together, the best first."""
-    mentions, values = graph.reading().mentions, _values_by_node(graph.linker.base, ontology, topic)
-    return _read_off(graph.scores, mentions, values) if mentions else []
+    mentions = graph.reading().mentions
+    return _read_off(graph.scores, mentions, graph.linker.base, ontology, topic) if mentions else []
 
 
 def cached_candidates(
@@ -74,31 +76,57 @@ def _solver(
         graph, mention = start.copy(), Mention("", 0, 0, (), (), patch)
         graph.add(*patch)
         scores = NodeScores(graph, graph.adjacency(damp_hubs=True), [[mention.node]], Tuning(smoothing))
-        return _read_off(scores, [mention], _values_by_node(base, ontology, None))
+        return _read_off(scores, [mention], base, ontology, None)
 
     return lru_cache(maxsize=50_000)(solve)
 
 
 def _read_off(
-    scores: NodeScores, mentions: Sequence[Mention], values: dict[int, dict[str, str]]
+    scores: NodeScores, mentions: Sequence[Mention], base: BaseGraph, ontology: Ontology, topic: str | None
 ) -> list[Candidate]:
+    values = _values_by_node(base, ontology, topic)
     nodes, candidates = list(values), []
     for number, (mention, column) in enumerate(zip(mentions, closeness(scores, nodes).T, strict=True)):
         found = []
         for place in np.argsort(-column, kind="stable")[: min(_SHORTLIST, (column > _FAINT).sum())]:
             steps = scores.path(number, scores.graph.nodes[nodes[place]].id)
+            if is_stated([edge for edge, _ in steps]):
+                continue
             score = float(column[place]) * min((_implication(*step) for step in steps), default=1.0)
             path = tuple(_hop(scores.graph, *step) for step in steps)
             found += [Candidate(*pair, mention, score, path) for pair in values[nodes[place]].items()]
+        found = _with_implied(found, mention, scores, values, ontology, topic)
         found.sort(key=lambda candidate: (-round(candidate.score, 6), len(candidate.path)))
         candidates += [candidate for candidate in found if candidate.score > _FAINT]
     return candidates
 
 
+def _with_implied(
+    found: list[Candidate],
+    mention: Mention,
+    scores: NodeScores,
+    values: dict[int, dict[str, str]],
+    ontology: Ontology,
+    topic: str | None,
+) -> list[Candidate]:
+    """In a slot, what is named comes before what the user's facts imply, and that before any other guess."""
+    smoothing, named = scores.tuning.smoothing, {candidate.slot for candidate in found if candidate.is_named}
+    step = (smoothing / (1 + smoothing)) ** (1 / ROOT)  # what a node gets from its only neighbour
+    stated = [
+        Candidate(slot, value, mention, score, tuple(_hop(scores.graph, e, False) for e in path), stated=True)
+        for slot, value, score, path in implied_values(
+            mention.patch, scores.graph, values, ontology, topic, step
+        )
+        if slot not in named
+    ]
+    settled = {candidate.slot for candidate in stated}
+    return [candidate for candidate in found if candidate.slot not in settled] + stated
+
+
 def _implication(edge: Edge, backward: bool) -> float:
     """Scores spread both ways, but meaning does not: a steakhouse is a restaurant, and not the reverse."""
-    if backward and edge.weight < SAME and edge.relation != "country of origin":
-        return _AGAINST_THE_EDGE
+    if backward and edge.weight < SAME and edge.direction != "mutual":
+        return _AGAINST_THE_EDGE if edge.direction == "loose" else 0.0
     return min(1.0, edge.weight / _IMPLYING_WEIGHT)
 
 

@@ -33,12 +33,24 @@ def build(ontology: Ontology) -> ZeroShot:
 
 
 def votes(candidates: Iterable[Candidate], threshold: float) -> Iterator[list[Candidate]]:
-    """Each mention's best value, in every slot that has it. So "National Museum" is not also a Museum."""
+    """Each mention's best value, in every slot that has it, and each that the user's facts say it implies.
+
+    So "National Museum" is also a Museum only if they say so.
+    """
     for _, group in groupby(candidates, lambda candidate: candidate.mention):
-        best, *others = group
-        rivals = [other for other in others if other.path != best.path and other.score > _TIE * best.score]
-        if best.score >= threshold and not (rivals and len(rivals[0].path) == len(best.path) > 1):
-            yield [best, *(other for other in others if other.path == best.path)]
+        found = list(group)
+        if guessed := [candidate for candidate in found if not candidate.stated]:
+            yield from _best(guessed, threshold)
+        stated = [candidate for candidate in found if candidate.stated and candidate.score >= threshold]
+        for path in dict.fromkeys(candidate.path for candidate in stated):
+            yield [candidate for candidate in stated if candidate.path == path]
+
+
+def _best(candidates: Sequence[Candidate], threshold: float) -> Iterator[list[Candidate]]:
+    best, *others = candidates
+    rivals = [other for other in others if other.path != best.path and other.score > _TIE * best.score]
+    if best.score >= threshold and not (rivals and len(rivals[0].path) == len(best.path) > 1):
+        yield [best, *(other for other in others if other.path == best.path)]
 
 
 class _ZeroShotSession:
@@ -64,7 +76,7 @@ class _ZeroShotSession:
 
         if is_tracked(turn, ontology):
             fresh = []
-            for slot, value, mention, score, path in said:
+            for slot, value, mention, score, path, _ in said:
                 if slot != SUBJECT_SLOT and cues.is_negated(tokens, mention.start):  # "no fee" is about fees
                     self._held = {key: old for key, old in self._held.items() if old.value != value}
                 else:

@@ -12,7 +12,7 @@ from kgdst.graph.graph import Edge, Node, Origin
 from kgdst.linking.dialog_graph import NodeScores
 from kgdst.trackers.base import Belief
 
-Shape = Literal["box", "dot", "diamond", "triangle"]
+Shape = Literal["box", "dot", "diamond", "triangle", "square"]
 
 DEFAULT_LIMIT = 24
 VIRIDIS = ("#482878", "#3e4a89", "#31688e", "#26828e", "#1f9e89", "#35b779", "#6ece58", "#b5de2b", "#fde725")
@@ -26,6 +26,7 @@ ORIGIN_NAMES: dict[Origin, str] = {
 _SHAPES: dict[Origin, Shape] = {
     "dialog": "box",
     "ontology": "diamond",
+    "file": "square",
     "wikidata": "dot",
     "starter": "triangle",
 }
@@ -55,10 +56,6 @@ class DrawnEdge:
     title: str = ""
     dashed: bool = False
     lit: bool = False
-
-
-Dot = DrawnNode
-Link = DrawnEdge
 
 
 @dataclass(frozen=True)
@@ -130,7 +127,8 @@ def dialog_picture(
         f"Showing {len(dots)} of {len(graph):,} nodes and {len(links)} of {len(graph.edges):,} edges, "
         f"which hold {share:.0%} of the score."
     )
-    return Picture(dots, links, caption, _LEGEND)
+    legend = tuple(key for key in _LEGEND if key[0] != "square" or any(dot.shape == "square" for dot in dots))
+    return Picture(dots, links, caption, legend)
 
 
 def _path(belief: Belief | None, index: dict[str, int]) -> list[int]:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from kgdst.errors import InputError
-from kgdst.graph.edge_list import parse_edge_list
+from kgdst.graph.user_graph import parse_graph, plain_graph
 
 EDGES = [("laksa", "soup", 2.0), ("soup", "dish", 0.5)]
 PLAIN = "laksa\tsoup\t2\nsoup\tdish\t0.5\n"
@@ -29,7 +29,10 @@ SAVED = {
 
 
 def read(text):
-    return [(edge.source, edge.target, edge.weight) for edge in parse_edge_list(text, "edges").edges]
+    return [
+        (edge.source, edge.target, edge.weight)
+        for edge in plain_graph(parse_graph(text.encode(), "edges")).edges
+    ]
 
 
 @pytest.mark.parametrize("name", SAVED)

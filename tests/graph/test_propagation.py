@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from kgdst.corpora.ontology import default_ontology
-from kgdst.graph.edge_list import parse_edge_list
 from kgdst.graph.propagation import propagate
+from kgdst.graph.user_graph import parse_graph
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Tuning
@@ -126,4 +126,4 @@ def test_a_dialog_is_solved_on_its_whole_graph_and_its_words_account_for_each_sc
 
 @pytest.mark.parametrize("line", ["source\ttarget", "Source\ttarget market", "from to\tb"])
 def test_an_edge_that_looks_like_a_header_loses_no_edge(line):
-    assert len(parse_edge_list(f"a\tb\n{line}\nb\tc\n", "edges").edges) == 3
+    assert len(parse_graph(f"a\tb\n{line}\nb\tc\n".encode(), "edges")) == 3

@@ -80,13 +80,13 @@ def test_editing_a_board_leaves_figure_one_alone():
 
 @pytest.mark.parametrize("text", ["a, x\tb\nb\tc\t2", '"a, x",b\r\n\r\nB,c,2\r\n', '"a, x", b\nb, "c", 2'])
 def test_an_edge_list_may_have_tabs_or_commas(text):
-    graph = Board.read(text, "mine").graph
+    graph = Board.read(text.encode(), "mine").graph
     assert [(e.source, e.target, e.weight) for e in graph.edges] == [("a, x", "b", 1), ("b", "c", 2)]
 
 
 def test_a_long_edge_list_is_refused():
     with pytest.raises(InputError, match=f"more than {MAX_EDGES} edges"):
-        Board.read("\n".join(f"hub, {n}" for n in range(MAX_EDGES + 1)), "mine")
+        Board.read("\n".join(f"hub, {n}" for n in range(MAX_EDGES + 1)).encode(), "mine")
 
 
 def test_the_cache_comes_before_the_examples_and_never_holds_them():

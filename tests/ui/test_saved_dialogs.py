@@ -12,7 +12,7 @@ from conftest import ROOT
 from kgdst.api import open_tracker
 from kgdst.corpora.ontology import parse_ontology
 from kgdst.errors import InputError
-from kgdst.graph.edge_list import parse_edge_list
+from kgdst.graph.user_graph import parse_graph, plain_graph
 from kgdst.settings import Settings
 from kgdst.ui.dialog import saved
 from kgdst.ui.dialog.corrections import Correction, corrected_frames, match_gold
@@ -103,7 +103,7 @@ def mutations(data, count):
             ).encode(),
             lambda data: saved.parse_link(data.decode("latin-1")),
         ),
-        (b'a\tb\t0.5\nb\t"c d"\n', lambda data: parse_edge_list(data.decode("latin-1"), "edges").adjacency()),
+        (b'a\tb\t0.5\nb\t"c d"\n', lambda data: plain_graph(parse_graph(data, "edges")).adjacency()),
     ],
     ids=["dialog", "link", "edge list"],
 )

@@ -19,11 +19,13 @@ _KEYS = (
     "knowledge",
     "several_values",
     "both_speakers",
+    "rows_imply",
     "starter",
     "format",
 )
 _REMARKS = ("about", "name", "comment", "version")
-_UNTRACKED = ("pilot_tagsets", "requestable", "method")  # in DSTC4's, DSTC2's and WOZ's own files
+_DSTC4_OWN = "pilot_tagsets"  # only the challenge's own file has this key
+_UNTRACKED = (_DSTC4_OWN, "requestable", "method")  # in DSTC4's, DSTC2's and WOZ's own files
 _DSTC4_SUBJECT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
 _STORED_KEYS = ["tagsets", "knowledge", "several_values", "both_speakers"]  # of a model or run in format 1
 
@@ -32,6 +34,9 @@ def read_written(document: Entry) -> Ontology:
     style = _style(document)
     dstc4, tables = style == "tagsets", read_tables(document)
     entries, descriptions = _topics(document, style)
+    # DSTC4's labels hold only what was said of a place, and its dialogs are what the starter graph is for.
+    stored = document.keys() == _STORED_KEYS
+    as_dstc4 = stored or document[_DSTC4_OWN].given
 
     def usual(slot: str) -> SlotSpec | None:
         return (
@@ -50,9 +55,10 @@ def read_written(document: Entry) -> Ontology:
         both_speakers=document["both_speakers"].flag(default=dstc4),
         specs={topic: {name: slot.spec for name, slot in slots.items()} for topic, slots in topics.items()},
         descriptions={name: " ".join(text.split()) for name, text in descriptions.items() if text.strip()},
+        rows_imply=document["rows_imply"].flag(default=not as_dstc4),
         starter=document["starter"].flag(default=True),
     )
-    return with_domains(ontology) if document.keys() == _STORED_KEYS else ontology
+    return with_domains(ontology) if stored else ontology
 
 
 def _style(document: Entry) -> str:

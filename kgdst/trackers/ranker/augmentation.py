@@ -11,9 +11,10 @@ from kgdst.linking.linker import Linker, Mention, Patch, Reading
 from kgdst.linking.presets import Tuning
 from kgdst.linking.text import name_words
 from kgdst.ontology import DONTCARE
-from kgdst.trackers.candidates import find_candidates
+from kgdst.trackers.candidates import cached_candidates, find_candidates
 from kgdst.trackers.ranker.dataset import Episode
 from kgdst.trackers.ranker.inventory import Inventory
+from kgdst.trackers.ranker.utterance import local_linker
 from kgdst.trackers.zero_shot import votes
 
 TEMPLATES = tomllib.loads(Path(__file__).with_name("templates.toml").read_text("utf-8"))
@@ -67,6 +68,11 @@ def _neighbours(linker: Linker, inventory: Inventory, chance: random.Random) -> 
     for best, *_ in votes(find_candidates(graph, inventory.ontology), _IMPLIES):
         if not any(hop.backward for hop in best.path):
             near[best.value].append(best.mention.text)
+    own = [node.label for node in linker.base.facts.nodes.values() if node.id not in linker.graph.index]
+    for said in local_linker(linker).read_many(chance.sample(own, min(len(own), _CONCEPTS))):
+        cast = list(votes(cached_candidates(said, linker, inventory.ontology), _IMPLIES))
+        if len(cast) == 1 and not cast[0][0].is_named:  # the templates fill one slot at a time
+            near[cast[0][0].value].append(cast[0][0].mention.text)
     return near
 
 

@@ -45,7 +45,7 @@ class Utterance:
         self.names, self.dontcare = name_slots(text, tokens, base, inventory.ontology), cues.Dontcare(tokens)
         mentions = {mention[:3]: mention for mention in _quantities(text, tokens)}
         counted = {i for start, end, _ in mentions if end - start > 1 for i in range(start, end)}
-        for found in candidates:
+        for found in (found for found in candidates if found.value in inventory.key_of):
             place = found.mention.start, found.mention.end, inventory.key_of[found.value]
             if not counted.issuperset(range(*place[:2])):  # "5 pm" is not 5
                 mentions.setdefault(place, ValueMention(*place, found, found.is_named))

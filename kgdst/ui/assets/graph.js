@@ -4,7 +4,7 @@ const ACCENT = "#e8590c";
 const FONT = 13, EDGE_FONT = 10;
 const AREA_PER_NODE = 10500; // square pixels that a node and its edges need to stay readable
 const MOST_STRETCH = 1.8;
-const GLYPHS = { box: "▭", dot: "●", diamond: "◆", triangle: "▲" };
+const GLYPHS = { box: "▭", dot: "●", diamond: "◆", triangle: "▲", square: "■" };
 
 function loadVis(src) {
   return (globalThis.kgdstVis ??= new Promise((resolve, reject) => {

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kgdst.graph.edge_list import parse_edge_list
 from kgdst.graph.graph import Edge, Graph
 from kgdst.graph.propagation import Vector
+from kgdst.graph.user_graph import parse_graph, plain_graph
 from kgdst.ui.learn.material import figure_one
-from kgdst.ui.picture import Dot, Link, Picture
+from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture
 
 MAX_EDGES = 40  # past this, neither the picture nor the matrices can be read
 PLACES = {
@@ -31,8 +31,8 @@ class Board:
     held: str | None = None  # the first end of an edge that is being added or cut
 
     @classmethod
-    def read(cls, text: str, name: str) -> "Board":
-        graph = parse_edge_list(text, name, MAX_EDGES)
+    def read(cls, data: bytes, name: str) -> "Board":
+        graph = plain_graph(parse_graph(data, name, MAX_EDGES))
         return cls(graph, frozenset({graph.nodes[0].id}), own=True)
 
     @property
@@ -54,7 +54,7 @@ class Board:
 
     def picture(self, f: Vector) -> Picture:
         dots = [
-            Dot(
+            DrawnNode(
                 node.id,
                 f"{node.label[:18]} {score:.2f}",
                 score,
@@ -65,5 +65,7 @@ class Board:
             )
             for node, y, score in zip(self.graph.nodes, self.y, f.tolist(), strict=True)
         ]
-        links = [Link(e.source, e.target, "" if e.weight == 1 else f"{e.weight:g}") for e in self.graph.edges]
+        links = [
+            DrawnEdge(e.source, e.target, "" if e.weight == 1 else f"{e.weight:g}") for e in self.graph.edges
+        ]
         return Picture(dots, links, legend=(("box", "observed"), ("dot", "not observed")), top_score=1.0)

@@ -6,14 +6,14 @@ import streamlit as st
 
 from kgdst.graph.graph import WORD, Edge, Graph, Node
 from kgdst.graph.propagation import Vector, propagate
-from kgdst.linking.linker import OTHER_PROPERTY
 from kgdst.linking.presets import Edits
+from kgdst.linking.relations import find_relation
 from kgdst.ui import shell
 from kgdst.ui.learn import evidence, lesson, views
 from kgdst.ui.learn.material import Offline, hear
 from kgdst.ui.learn.senses import describe, sense_picture, sense_table
 from kgdst.ui.learn.state import value_score
-from kgdst.ui.picture import Dot, Link, Picture, dialog_picture
+from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture, dialog_picture
 
 SENSE_TURNS = {
     "a trip": "We are flying to Java.",
@@ -88,7 +88,7 @@ def hub_scores(crowd: int, mended: bool) -> tuple[Graph, Vector]:
         Edge(WORD_NODE, "name", DISH, 1.0, "file"),
         Edge(DISH, "origin", HUB, 1.0, "file"),
         Edge(HUB, "cuisine", CUISINE, 1.0, "file"),
-        *(Edge(HUB, "", other, OTHER_PROPERTY, "file") for other in others),
+        *(Edge(HUB, "", other, find_relation("properties.toml", "other").weight, "file") for other in others),
     ]
     graph = Graph((Node(id_, id_.removeprefix(WORD), ("file",)) for id_ in (*HUB_PLACES, *others)), edges)
     adjacency = graph.adjacency(weighted=mended, damp_hubs=mended)
@@ -109,7 +109,7 @@ def _hubs() -> None:
         graph, f = hub_scores(crowd, mended)
         nodes, named = graph.nodes[: len(HUB_PLACES) + DRAWN], len(HUB_PLACES)
         dots = [
-            Dot(
+            DrawnNode(
                 node.id,
                 node.label,
                 float(f[i]),
@@ -119,7 +119,7 @@ def _hubs() -> None:
             )
             for i, node in enumerate(nodes)
         ]
-        links = [Link(edge.source, edge.target, edge.relation) for edge in graph.edges[: len(nodes) - 1]]
+        links = [DrawnEdge(edge.source, edge.target, edge.relation) for edge in graph.edges[: len(nodes) - 1]]
         caption = f"A toy graph. Showing {len(nodes)} of {len(graph)} nodes."
         picture, numbers = st.columns([55, 45])
         with picture:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from kgdst.ui import shell
+from kgdst.ui.internals import Container
 
 LONGEST_TURN = 200
 
@@ -18,7 +18,7 @@ class Answer(NamedTuple):
     why: str
 
 
-def begin(title: str, text: str, *formulas: str) -> tuple[DeltaGenerator, DeltaGenerator]:
+def begin(title: str, text: str, *formulas: str) -> tuple[Container, Container]:
     """Two columns: the lesson, which this starts, and the things to move. On a phone the lesson is on top."""
     lesson, bench = (column.container(gap="xsmall") for column in st.columns([32, 68], gap="medium"))
     lesson.subheader(title, anchor=False)

@@ -10,8 +10,8 @@ from typing import Any
 from kgdst.api import open_tracker
 from kgdst.corpora import load_corpus
 from kgdst.dialog import Dialog, Report, Turn, silent
-from kgdst.graph.edge_list import parse_edge_list
 from kgdst.graph.graph import Graph
+from kgdst.graph.user_graph import load_graph, plain_graph
 from kgdst.linking.presets import Edits
 from kgdst.settings import DATA, Settings
 from kgdst.trackers.conversation import Conversation
@@ -57,7 +57,7 @@ def hear(
 @cache
 def figure_one() -> Graph:
     """Our reading of Figure 1 of Murase et al. Shared, so never changed."""
-    return parse_edge_list((DATA / "figure1.tsv").read_text("utf-8"), "Figure 1")
+    return plain_graph(load_graph(DATA / "figure1.tsv"))
 
 
 @cache

@@ -6,7 +6,7 @@ from kgdst.linking.linker import Mention
 from kgdst.ui import shell
 from kgdst.ui.learn import views
 from kgdst.ui.learn.material import EXAMPLE, EXAMPLE_NOTICE
-from kgdst.ui.picture import Dot, Link, Picture, Shape, origin_text
+from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture, Shape, origin_text
 from kgdst.wikidata.queries import Item
 
 _MOST_SENSES = 4
@@ -51,12 +51,12 @@ def sense_picture(heard: DialogGraph, mention: Mention) -> Picture:
     """The word, what it was joined to and their strongest neighbours, and the senses that lost."""
     graph, f = heard.scores.graph, heard.scores.f
     links = {
-        e.target: Link(e.source, e.target, e.relation)
+        e.target: DrawnEdge(e.source, e.target, e.relation)
         for e in mention.patch.edges
         if e.source == mention.node
     }
     around = [
-        Link(near, far, edge.relation)
+        DrawnEdge(near, far, edge.relation)
         for edge in graph.edges
         for near, far in ((edge.source, edge.target), (edge.target, edge.source))
         if near in links and far not in links and not graph[far].is_word
@@ -67,7 +67,7 @@ def sense_picture(heard: DialogGraph, mention: Mention) -> Picture:
     for item in (ranked.sense.item for ranked in mention.senses[:_MOST_SENSES]):
         if item.id not in links:
             dots.append(_dot(Node(item.id, item.label, ("wikidata",)), 0.0))
-            links[item.id] = Link(mention.node, item.id, "not used", dashed=True)
+            links[item.id] = DrawnEdge(mention.node, item.id, "not used", dashed=True)
     source = "example" if any(dot.id.startswith(EXAMPLE) for dot in dots) else "Wikidata"
     legend: list[tuple[Shape, str]] = [
         ("box", "said"),
@@ -77,7 +77,7 @@ def sense_picture(heard: DialogGraph, mention: Mention) -> Picture:
     return Picture(dots, list(links.values()), "Only this word's nearest nodes are shown.", legend)
 
 
-def _dot(node: Node, score: float) -> Dot:
+def _dot(node: Node, score: float) -> DrawnNode:
     shape: Shape = "box" if node.is_word else "dot" if "wikidata" in node.origins else "triangle"
     origin = "model-written example" if node.id.startswith(EXAMPLE) else origin_text(node)
-    return Dot(node.id, node.label, score, shape, f"{node.label}\n{origin}")
+    return DrawnNode(node.id, node.label, score, shape, f"{node.label}\n{origin}")

@@ -9,7 +9,7 @@ import streamlit as st
 from kgdst.graph.propagation import Vector
 from kgdst.induction.walk import ALPHA, Walk, one_layer, two_layers
 from kgdst.ui.learn import lesson, views
-from kgdst.ui.picture import Dot, Link, Picture
+from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture
 
 # Made-up counts, as if from requests like "can I find a cheap Thai restaurant".
 SLOTS = ("Capability", "Seeking", "Venue", "Price", "Food")
@@ -115,16 +115,16 @@ def _symmetric(links: Mapping[tuple[str, str], int], names: list[str]) -> Vector
 
 def _picture(slots: Vector, words: Vector) -> Picture:
     dots = [
-        Dot(slot, slot, score, "diamond", f"{slot}\nscore {score:.4f}", place=PLACES[slot])
+        DrawnNode(slot, slot, score, "diamond", f"{slot}\nscore {score:.4f}", place=PLACES[slot])
         for slot, score in zip(SLOTS, slots.tolist(), strict=True)
     ]
-    links = [Link(*pair, str(count)) for pair, count in _slot_links().items()]
+    links = [DrawnEdge(*pair, str(count)) for pair, count in _slot_links().items()]
     if words.size:
         dots += [
-            Dot(word, word, score, "box", f"{word}\nscore {score:.4f}", place=PLACES[word])
+            DrawnNode(word, word, score, "box", f"{word}\nscore {score:.4f}", place=PLACES[word])
             for word, score in zip(EVOKES, words.tolist(), strict=True)
         ]
-        links += [Link(*pair, str(count)) for pair, count in DEPENDENCIES.items()]
-        links += [Link(word, slot, str(count), dashed=True) for word, (slot, count) in EVOKES.items()]
+        links += [DrawnEdge(*pair, str(count)) for pair, count in DEPENDENCIES.items()]
+        links += [DrawnEdge(word, slot, str(count), dashed=True) for word, (slot, count) in EVOKES.items()]
     caption = "A toy graph with made-up counts. Solid edges are grammar; dashed ones join words to slots."
     return Picture(dots, links, caption, (("diamond", "slot"), ("box", "word")), "score r", top_score=0.5)

@@ -6,7 +6,6 @@ import streamlit as st
 from scipy import sparse
 
 from kgdst.errors import InputError
-from kgdst.files import decode
 from kgdst.graph.iteration import iterate, objective
 from kgdst.graph.propagation import laplacian, propagate
 from kgdst.ui import shell
@@ -133,7 +132,7 @@ def _matrix(name: str, labels: list[str], matrix: sparse.csr_array) -> None:
 def _own_graph() -> None:
     def load(data: bytes, name: str) -> None:
         try:
-            lesson.put({"board": Board.read(decode(data, name), name)})
+            lesson.put({"board": Board.read(data, name)})
         except InputError as error:
             lesson.put({"edges-problem": str(error)})
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from kgdst.ui.internals import scroll_to_top
 from kgdst.ui.learn import failures, lesson, memory, slots, spread, state, threshold, words
 
 STEPS = {
@@ -51,10 +52,7 @@ def footer(step: str) -> None:
         else:
             st.page_link("pages/dialog.py", label="Now try your own dialog", icon=":material/forum:")
         st.caption("This page never contacts Wikidata.")
-    # On a phone these buttons are far down. The script runs again whenever its text changes.
-    view = hash((step, st.session_state.get(lesson.key("case"))))
-    script = f"document.querySelector('[data-testid=stMain]')?.scrollTo(0, 0); // {view}"
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    scroll_to_top(hash((step, st.session_state.get(lesson.key("case")))))  # on a phone they are far down
 
 
 def _name(step: str) -> str:
