@@ -96,7 +96,7 @@ def quantity_of(text: str) -> Quantity | None:
     return next((q for q in find_quantities(text) if q.sure and q.start == 0 and q.end >= whole[1]), None)
 
 
-class _Word:
+class _NumberToken:
     """A token as text2num wants it."""
 
     def __init__(self, match: re.Match[str]) -> None:
@@ -105,7 +105,7 @@ class _Word:
     def text(self) -> str:
         return self.match[0]
 
-    def nt_separated(self, previous: "_Word") -> bool:
+    def nt_separated(self, previous: "_NumberToken") -> bool:
         return False
 
     def not_a_number_part(self) -> bool:
@@ -116,7 +116,7 @@ def in_digits(text: str) -> tuple[str, list[int], list[int]]:
     """The text in lower case, with its numbers in digits, and where each character began and ended."""
     lower = "".join(letter.lower()[0] for letter in text)
     counted = _PRONOUN.sub(lambda match: "_" * len(match[0]), lower)
-    words = [_Word(match) for match in re.finditer(r"\w+(?:(?<=ty)-\w+)?|[^\w\s]", counted)]
+    words = [_NumberToken(match) for match in re.finditer(r"\w+(?:(?<=ty)-\w+)?|[^\w\s]", counted)]
     letters, starts, ends = list(lower), list(range(len(text))), list(range(1, len(text) + 1))
     changes = [(*match.span(), " ") for match in re.finditer(r"\s{2,}", lower)]
     for number in find_numbers(words, "en", 0):

@@ -199,7 +199,13 @@ def _belief(belief: "Belief") -> dict[str, Any]:
         "words": belief.evidence.words,
         "path": str(belief.evidence),
     }
-    return {"slot": belief.slot, "value": belief.value, "confidence": belief.confidence, "evidence": evidence}
+    return {
+        "slot": belief.slot,
+        "value": belief.value,
+        "confidence": belief.confidence,
+        "evidence": evidence,
+        "details": belief.details,
+    }
 
 
 def _nodes(scores: "NodeScores", top: int) -> list[dict[str, Any]]:

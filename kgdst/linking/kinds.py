@@ -20,9 +20,10 @@ class Kind(NamedTuple):
     cued_fame: int = 15
     work: bool = False
     common: bool = False
+    placed: bool = False
 
 
-OTHER = Kind("other")
+OTHER = Kind("other", placed=True)
 
 
 @lru_cache(maxsize=100_000)
@@ -32,9 +33,13 @@ def kind_of(description: str, classes: tuple[str, ...] = ()) -> Kind:
     >>> kind_of("1974 film by Roman Polanski").name, kind_of("American film director").name
     ('film', 'person')
     """
-    head = re.findall(r"[a-z]+", _HEAD_END.split(description.lower())[0])
+    head = re.findall(r"[a-z]+", head_of(description))
     marks: Iterable[str] = (*classes, *reversed(head))
     return next((_kinds()[mark] for mark in marks if mark in _kinds()), OTHER)
+
+
+def head_of(description: str) -> str:
+    return _HEAD_END.split(description.lower())[0].strip()
 
 
 @cache

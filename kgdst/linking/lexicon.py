@@ -1,5 +1,6 @@
 """Finding the names of the ontology's values and the starter graph's concepts in a turn."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +10,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgdst.graph.graph import Origin
-from kgdst.linking.text import Token, extend_key, name_key, name_words, stem
+from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_words, stem
+from kgdst.ontology import truth_of
+
+_AROUND_AN_ANSWER = frozenset("actually i in it's maybe ok okay please thanks the then think".split())
+_AFTER_A_SUBJECT = frozenset("is please sounds suits will works would".split())
 
 
 class Name(NamedTuple):
@@ -57,10 +62,8 @@ class Lexicon:
             key = ""
             for end in range(start + 1, len(tokens) + 1):
                 key = extend_key(key, words[end - 1])
-                if key in self._names:
-                    said = tokens[start:end]
-                    if names := [name for name in self._names[key] if _fits(name, text, said, start)]:
-                        yield start, end, names
+                if names := [n for n in self._names.get(key, ()) if _fits(n, text, tokens, start, end)]:
+                    yield start, end, names
                 if key not in self._prefixes:
                     break
 
@@ -72,7 +75,8 @@ class Lexicon:
         near = process.extractOne(
             word, self._by_initial.get(word[0], []), scorer=OSA.distance, score_cutoff=slips
         )
-        return near[0] if near else word
+        # Two slips may change how a word is spelt, but not how it sounds: prednisolone is not prednisone.
+        return near[0] if near and (near[1] < 2 or _consonants(word) == _consonants(near[0])) else word
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:
@@ -82,15 +86,47 @@ class Lexicon:
         return groups
 
 
-def _fits(name: Name, text: str, said: Sequence[Token], position: int) -> bool:
+def _fits(name: Name, text: str, tokens: Sequence[Token], position: int, end: int) -> bool:
     """Keys ignore spaces and plurals, which lets in a few accidents that are weeded out here."""
-    words = name_words(name.text)
+    words, said = name_words(name.text), tokens[position:end]
     if name.proper and not (position and text[said[0].start].isupper()):
         return False
     if len(said) != len(words) and any(token.stop for token in said):  # "the me" is no theme
         return False
     if said[0].clause != said[-1].clause and not any(mark in name.text for mark in ",.!?"):
         return False
+    if len(said) == len(words) == 1 and said[0].stop:
+        return (
+            name.origin == "ontology"
+            and said[0].word in STOP_WORDS  # and not one of a greeting
+            and words == [said[0].word]
+            and _is_meant(name.text, text, tokens, position)
+        )
     if len(said) == len(words) == 1:  # "short" is not "shorts"
-        return not said[0].stop and not (words[0].endswith("s") and words[0].startswith(said[0].word + "s"))
+        return not (words[0].endswith("s") and words[0].startswith(said[0].word + "s"))
     return True
+
+
+def _is_meant(value: str, text: str, tokens: Sequence[Token], position: int) -> bool:
+    """Whether a stop word is the value that it spells: "in May" and "turn right" but not "all right"."""
+    token = tokens[position]
+    if truth_of(token.word) is not None:  # they answer a question, and name nothing
+        return False
+    before, after = (
+        tokens[i] if 0 <= i < len(tokens) and tokens[i].clause == token.clause else None
+        for i in (position - 1, position + 1)
+    )
+    if all(other is token or other.word in _AROUND_AN_ANSWER for other in tokens):
+        return True
+    if value != value.lower() and text[token.start : token.end] == value and not text.isupper():
+        return before is not None or value.isupper() or (after is not None and after.word in _AFTER_A_SUBJECT)
+    ends_phrase = after is None or after.word in {"please", "one", "side"}
+    if value.isupper():  # "I like it" is not about IT
+        return before is not None and before.word in {"is", "the"} and (ends_phrase or before.word == "the")
+    return (
+        ends_phrase and before is not None and (not before.stop or before.word in {"in", "the", "is", "was"})
+    )
+
+
+def _consonants(word: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", re.sub("[aeiouy]", "", word))

@@ -1,13 +1,15 @@
 """Text to mentions, each with the piece of graph that it brings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kgdst.dialog import Report, silent
 from kgdst.graph.graph import WORD, Edge, Graph, Node
 from kgdst.linking.base_graph import BaseGraph, base_graph, facts_alone
+from kgdst.linking.classes import Member, MemberFinder, Said, class_slots
+from kgdst.linking.homonyms import homonyms
 from kgdst.linking.kinds import kind_of
 from kgdst.linking.lexicon import Name
 from kgdst.linking.mentions import NamedSpan, Phrases
@@ -47,6 +49,7 @@ class Mention:
     senses: tuple[RankedSense, ...]  # every item of that name, likeliest first
     items: tuple[str, ...]  # the QIDs that it was linked to
     patch: Patch
+    members: tuple[Member, ...] = ()  # what it names or implies for slots that take a Wikidata class
 
     @property
     def node(self) -> str:
@@ -80,36 +83,40 @@ class Linker:
         graph = self.base.graph
         self.graph = Graph(graph.nodes, graph.edges, self.edits.cuts) if self.edits.cuts else graph
         """The base graph less the user's cuts. Copy it before adding to it."""
+        self._ontology = ontology if preset.local else None
+        self._class_slots = class_slots(self._ontology)
 
     def read(self, text: str) -> Reading:
         return self.read_many([text])[0]
 
     def read_many(self, texts: Sequence[str], report: Report = silent) -> list[Reading]:
         """Batched look-ups, however many texts: senses, their statements, and those items' parents."""
+        lookups: list[Lookup[Any]] = []
+
+        def look_up(question: Question[Any], keys: Iterable[str]) -> Lookup[Any]:
+            lookups.append(self.knowledge.look_up(question, keys, report) if self.edits.graph else Lookup())
+            return lookups[-1]
+
         phrases = {text: Phrases(text, self.preset) for text in dict.fromkeys(texts)}
-        senses = self._look_up(
-            SENSES, (k for p in phrases.values() for keys in p.keys.values() for k in keys), report
-        )
+        senses = look_up(SENSES, (key for p in phrases.values() for keys in p.keys.values() for key in keys))
         spans = {text: p.named_spans(senses.found, self.base.lexicon) for text, p in phrases.items()}
-        links = {
-            (text, c.start, c.end): self._links(phrases[text].words((c.start, c.end)), c)
-            for text, listed in spans.items()
-            for c in listed
-        }
-        statements = self._look_up(STATEMENTS, (qid for link in links.values() for qid in link.items), report)
+        finder = MemberFinder(self._class_slots, look_up, self.edits.cuts)
+        links = self._link_all(phrases, spans, finder)
+        statements = look_up(STATEMENTS, (qid for link in links.values() for qid in link.items))
         above = {
             qid: _upward(found) if self.preset.depth > 1 else [] for qid, found in statements.found.items()
         }
-        parents = self._look_up(PARENTS, (qid for listed in above.values() for qid in listed), report)
+        parents = look_up(PARENTS, (qid for listed in above.values() for qid in listed))
         whole = {
             qid for qid, listed in above.items() if statements.settles([qid]) and parents.settles(listed)
         }
+        met = (s.target for found in (statements, parents) for listed in found.found.values() for s in listed)
+        unlike = homonyms(met, self._ontology, look_up) if self._ontology else set()
         patches = {
-            link: self._patch(link, statements.found, above, parents.found)
+            link: self._patch(link, statements.found, above, parents.found, unlike)
             for link in dict.fromkeys(links.values())
         }
 
-        lookups = (senses, statements, parents)
         fetched = any(lookup.fetched for lookup in lookups)
         problem = next((lookup.problem for lookup in lookups if lookup.problem), None)
         readings = {}
@@ -118,18 +125,44 @@ class Linker:
             for start, end, _, ranked in spans[text]:
                 link = links[text, start, end]
                 mentions.append(
-                    Mention(turn.typed((start, end)), start, end, ranked, link.items, patches[link])
+                    Mention(
+                        turn.typed((start, end)), start, end, ranked, link.items, patches[link], link.members
+                    )
                 )
                 keys = [key for span, keys in turn.keys.items() if start <= span[0] < end for key in keys]
-                if self.edits.graph and not (whole.issuperset(link.items) and senses.settles(keys)):
+                settled = whole.issuperset(link.items) and senses.settles(keys)
+                if self.edits.graph and not (settled and not (ranked and finder.unsettled)):
                     unresolved.append(mentions[-1].text)
             readings[text] = Reading(
                 turn.tokens, tuple(mentions), tuple(dict.fromkeys(unresolved)), fetched, problem
             )
         return [readings[text] for text in texts]
 
-    def _look_up(self, question: Question[Any], keys: Iterable[str], report: Report) -> Lookup[Any]:
-        return self.knowledge.look_up(question, keys, report) if self.edits.graph else Lookup()
+    def _link_all(
+        self, phrases: Mapping[str, Phrases], spans: Mapping[str, Sequence[NamedSpan]], finder: MemberFinder
+    ) -> dict[tuple[str, int, int], "_Links"]:
+        links, said = {}, {}
+        for text, turn in phrases.items():
+            for span in spans[text]:
+                key, words = (text, span.start, span.end), turn.words((span.start, span.end))
+                links[key] = self._links(words, span)
+                chosen = self.edits.senses.get(words)
+                options = [r._replace(score=1) for r in span.senses if r.sense.item.id == chosen]
+                inner = any(
+                    o is not span and o.start <= span.start and span.end <= o.end for o in spans[text]
+                )
+                if (
+                    self._class_slots
+                    and not inner
+                    and (senses := span.senses if chosen is None else tuple(options))
+                ):
+                    said[key] = Said(senses, turn.context(span.start, span.end))
+        members = finder.find(said.values()) if said else {}
+        for key, mention in said.items():
+            if found := members[mention]:  # a slot's class settles the sense
+                meant = tuple(dict.fromkeys(member.sense for member in found))
+                links[key] = links[key]._replace(senses=meant, members=found)
+        return links
 
     def _links(self, words: str, span: NamedSpan) -> "_Links":
         names, ranked = span.names, span.senses
@@ -151,6 +184,7 @@ class Linker:
         statements: Mapping[str, Sequence[Statement]],
         above: Mapping[str, Sequence[str]],
         parents: Mapping[str, Sequence[Statement]],
+        unlike: Container[str],
     ) -> Patch:
         word = Node(WORD + link.words, link.words, ("dialog",))
         ranked = sorted(link.names, key=lambda name: (name.weight, name.relation == "name"))
@@ -174,14 +208,17 @@ class Linker:
                 items.update((statement.target.id, statement.target) for statement in listed)
                 edges += _statement_edges(subject, listed)
         for item in items.values():
-            if item.label.islower() or not kind_of(item.description).work:  # Chinatown is not the film
+            title = not item.label.islower() and kind_of(item.description).work  # Chinatown is not the film
+            if not (title or item.id in unlike):
                 edges += self.base.bridges(item.id, item.label, item.demonyms)
+        edges += (edge for member in link.members for edge in member.edges)
         edges += self.base.facts.around(dict.fromkeys(edge.target for edge in edges))
         if self.edits.cuts:
             edges = [edge for edge in edges if frozenset((edge.source, edge.target)) not in self.edits.cuts]
         nodes = (Node(item.id, item.label, ("wikidata",), item.description) for item in items.values())
         own = self.base.facts.nodes_of(end for edge in edges for end in (edge.source, edge.target))
-        return Patch((word, *nodes, *own), tuple(dict.fromkeys(edges)))
+        passed = (node for member in link.members for node in member.nodes)
+        return Patch((word, *nodes, *passed, *own), tuple(dict.fromkeys(edges)))
 
 
 class _Links(NamedTuple):
@@ -190,6 +227,7 @@ class _Links(NamedTuple):
     words: str
     names: tuple[Name, ...]
     senses: tuple[Sense, ...]
+    members: tuple[Member, ...] = ()
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -119,16 +119,22 @@ class Phrases:
             senses = [sense for sense in senses if sense.via == "label"]
         if not senses:
             return ()
-        return tuple(rank_senses(self.typed(span), senses, self._context(*span)))
+        return tuple(rank_senses(self.typed(span), senses, self.context(*span)))
 
-    def _context(self, start: int, end: int) -> Context:
+    def context(self, start: int, end: int) -> Context:
         tokens, capitals = self.tokens, self._capitals
-        after = tokens[end] if end < len(tokens) else None
+        before, after = (
+            tokens[i].word if 0 <= i < len(tokens) and tokens[i].clause == tokens[start].clause else ""
+            for i in (start - 1, end)
+        )
         return Context(
             capital=any(capitals[start:end]),
             cased=any(capitals),
-            before=tokens[start - 1].word if start else "",
-            ends_phrase=after is None or after.stop or after.clause != tokens[start].clause,
+            before=before,
+            after=after,
+            capital_after=bool(after) and capitals[end],
+            counted=next((t.word for t in reversed(tokens[max(start - 2, 0) : start]) if t.stop), "")
+            in {"a", "an"},
             roots=frozenset(root(t.word) for t in (*tokens[:start], *tokens[end:]) if not t.stop)
             - {root(t.word) for t in tokens[start:end]},
         )
@@ -152,7 +158,8 @@ class Phrases:
         }
         respelt = [
             word
-            if token.stop or any(entry.sense.name == word for entry in ranked.get((i, i + 1), ()))
+            if token.stop
+            or any(entry.score > 0 or entry.sense.name == word for entry in ranked.get((i, i + 1), ()))
             else lexicon.respell(word)
             for i, (token, word) in enumerate(zip(self.tokens, words, strict=True))
         ]

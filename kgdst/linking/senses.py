@@ -11,7 +11,7 @@ from kgdst.wikidata.queries import Sense
 RULED_OUT = -10.0
 _FAMOUS = 80  # sitelinks at which even "uk" and "star wars" are names
 _DETERMINERS = frozenset("a an any her his many much my our some their these this those your".split())
-_PREPOSITIONS = frozenset("around at by from in into near on through to".split())
+PREPOSITIONS = frozenset("around at by from in into near on through to".split())
 
 
 class Context(NamedTuple):
@@ -19,9 +19,15 @@ class Context(NamedTuple):
 
     capital: bool = False  # it has a capital letter that is not just its sentence's first
     cased: bool = False  # other words do, so this speaker writes names with capitals
-    before: str = ""  # the word before it
-    ends_phrase: bool = True  # no content word follows at once
+    before: str = ""  # the word before it in its clause
+    after: str = ""
+    capital_after: bool = False
+    counted: bool = False  # "a" or "an" opens its noun phrase
     roots: frozenset[str] = frozenset()  # of the turn's other content words
+
+    @property
+    def ends_phrase(self) -> bool:
+        return not self.after or self.after in STOP_WORDS
 
 
 class RankedSense(NamedTuple):
@@ -41,9 +47,13 @@ def rank_senses(typed: str, senses: Iterable[Sense], context: Context | None = N
     return sorted(best.values(), key=lambda ranked: -ranked.score)
 
 
+def is_proper(sense: Sense) -> bool:
+    """Wikidata writes common nouns in lower case. "BBQ" is one too, as its item is "barbecue"."""
+    return all(text != text.lower() for text in (sense.name, sense.item.label))
+
+
 def _reasons(typed: str, sense: Sense, context: Context) -> Iterator[tuple[str, float]]:
-    # Wikidata writes common nouns in lower case. "BBQ" is one too, as its item is "barbecue".
-    proper = all(text != text.lower() for text in (sense.name, sense.item.label))
+    proper = is_proper(sense)
     kind = kind_of(sense.item.description, sense.classes)
     if not (proper or kind.common or kind_of("", sense.classes) is kind):
         kind = OTHER  # "village" and "song" are no village and no song
@@ -78,7 +88,7 @@ def _fit(sense: Sense, kind: Kind, proper: bool, context: Context) -> Iterator[t
         yield "the turn shares a word with its description", 1.5
     if context.ends_phrase and not proper and context.before in _DETERMINERS:
         yield "used as a common noun", 1.0
-    elif context.ends_phrase and proper and context.before in _PREPOSITIONS:
+    elif context.ends_phrase and proper and context.before in PREPOSITIONS:
         yield "used as a name", 1.0
 
 

@@ -70,7 +70,7 @@ def tokenize(text: str) -> tuple[Token, ...]:
     text = text.translate(_PLAIN)
     clause_ends = [match.start() for match in _CLAUSE_END.finditer(text)]
     tokens = []
-    for start, end in _tokenizer().span_tokenize(text):
+    for start, end in _spans(text):
         word = "and" if text[start] == "&" else text[start:end].lower()
         if word not in FILLERS and not word.startswith("%"):
             hidden = any(start < until and since < end for since, until in private)
@@ -79,6 +79,13 @@ def tokenize(text: str) -> tuple[Token, ...]:
             )  # "I- I want"
             tokens.append(Token(word, start, end, bisect(clause_ends, start), stop, hidden))
     return tuple(tokens)
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    """`span_tokenize` is lazy, and its time limit would count a garbage collection between two tokens."""
+    from nltk.tokenize.util import align_tokens
+
+    return list(align_tokens(_tokenizer().tokenize(text), text))
 
 
 @cache
@@ -92,6 +99,15 @@ def name_words(name: str) -> list[str]:
     """The words of a name, cut as a turn's are."""
     words: list[str] = _tokenizer().tokenize(name.translate(_PLAIN).lower().replace("&", " and "))
     return words
+
+
+def label_words(label: str) -> list[str]:
+    """The words of a name as a programmer writes it.
+
+    >>> label_words("fromCity"), label_words("check-in_date")
+    (['from', 'city'], ['check', 'in', 'date'])
+    """
+    return name_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))
 
 
 @lru_cache(maxsize=200_000)

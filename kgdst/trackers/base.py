@@ -48,6 +48,9 @@ class Belief:
     value: str
     confidence: float
     evidence: Evidence | None = None
+    details: Mapping[str, str] = field(
+        default_factory=dict, hash=False
+    )  # its "qid" or "date"; "listed": "no"
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class State:
     topic: str | None
     beliefs: tuple[Belief, ...] = ()
     begins: bool = False  # this turn started a sub-dialog
+    unresolved: tuple[str, ...] = ()  # its words that Wikidata could not be asked about
 
     @property
     def frame(self) -> Frame:

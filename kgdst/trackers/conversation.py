@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import date
 
 from kgdst.dialog import Turn, begins_sub_dialog
+from kgdst.linking.dates import iso_date
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits, Tuning, find_preset
-from kgdst.trackers.base import Model, Session, State, Tracker, uses_graph
+from kgdst.trackers.base import Belief, Model, Session, State, Tracker, uses_graph
 from kgdst.trackers.topics import next_topic
 from kgdst.wikidata.knowledge import Knowledge
+from kgdst.wikidata.queries import QID
 
 
 class Conversation:
@@ -21,7 +24,10 @@ class Conversation:
         knowledge: Knowledge | None = None,
         tuning: Tuning | None = None,
         edits: Edits | None = None,
+        today: date | None = None,
     ) -> None:
+        self.today = today or date.today()
+        """The day that "Friday" is counted from, for a date's details."""
         # A tracker whose training fixed λ or γ says so, and the graph then shows what it uses.
         self.tracker, self.tuning = tracker, replace(tuning or Tuning(), **getattr(tracker, "fixed", {}))
         self.knowledge = knowledge or Knowledge.from_env()
@@ -52,8 +58,17 @@ class Conversation:
                 self._session = self.tracker.start(self.graph, threshold)
         self._topic = topic
         beliefs = self._session.step(turn, len(self.states)) if self._session else ()
-        self.states.append(State(topic, beliefs, begins))
+        unresolved = self.graph.reading().unresolved if self.tracker.preset else ()
+        self.states.append(State(topic, tuple(map(self._detailed, beliefs)), begins, unresolved))
         return self.states[-1]
+
+    def _detailed(self, belief: Belief) -> Belief:
+        kind, path = self.tracker.ontology.spec(belief.slot).type, belief.evidence and belief.evidence.path
+        if kind == "date" and (day := iso_date(belief.value, self.today)):
+            return replace(belief, details={"date": day})
+        if kind == "wikidata" and path and QID.fullmatch(path[-1].target):
+            return replace(belief, details={"qid": path[-1].target})
+        return belief
 
     def _find_topic(self, turn: Turn) -> str | None:
         ontology, graph = self.tracker.ontology, self.graph

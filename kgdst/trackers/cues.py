@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from kgdst.linking.text import Token, name_words
+from kgdst.linking.text import Token, label_words, name_words
 
 _NEGATORS = frozenset(
     "not no nothing never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
@@ -12,7 +12,7 @@ _NEGATORS = frozenset(
 )
 _NEGATING_PAIRS = frozenset(
     {("instead", "of"), ("rather", "than"), ("other", "than"), ("apart", "from"), ("anything", "but")}
-    | {("tired", "of"), ("sick", "of"), ("enough", "of"), ("never", "mind")}
+    | {("tired", "of"), ("sick", "of"), ("enough", "of"), ("never", "mind"), ("out", "of")}
 )
 # A negation carries over stop words and these, and over nothing else: "I don't feel like eating Thai".
 _CARRIERS = frozenset(
@@ -31,11 +31,25 @@ _DONTCARE = re.compile(
     r"|(?:any|anything|either)(?: \w+){0,3} (?:fine|ok|okay|good|do|works?)"
     r"|any$|^anything$|^either$|surprise me)\b"
 )
+_REPLACING = re.compile(r"\b(?:make (?:it|that)|(?:change|switch)(?: \w+){0,2} to|i meant?)$")
+_NO = re.compile(r"(?:\w+ )?(?:no|nope|nah|not|never)\b|(?:it|i|we|they) (?:\w+n't|\w+ not)\b|it's not\b")
+_YES = re.compile(
+    r"(?:yes|yeah|yep|yup|sure|correct|ok|okay|of course|absolutely|definitely|perfect|please do)\b"
+    r"|(?:it|i|we|they) (?:is|am|are|do|does|have|would)$"
+    r"|(?:that |that's )?(?:sounds|works|right|fine|good|great)\b"
+)
+_QUESTIONS = {
+    "how many": "number",
+    "what time": "time",
+    "what day": "date",
+    "which day": "date",
+    "when ": "date",
+}
 _ANY = re.compile(r"\b(?:any|all)(?: (?:kind|type|sort)s? of)?$")
 _LOCATIVES = frozenset("near nearby in at around by beside behind opposite inside of".split())
 _DIRECTIONS = {
-    "from": frozenset("from departure departing origin source leave leaving".split()),
-    "to": frozenset("to destination reach towards into".split()),
+    "from": frozenset("from departure departing origin source leave leaving start".split()),
+    "to": frozenset("to destination reach towards into arrival until till end".split()),
 }
 
 
@@ -120,7 +134,67 @@ def slot_direction(slot: str) -> str | None:
     >>> slot_direction("FROM"), slot_direction("train-destination"), slot_direction("food")
     ('from', 'to', None)
     """
-    return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(name_words(slot))), None)
+    return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(label_words(slot))), None)
+
+
+def described_direction(description: str) -> str | None:
+    """The same for a slot's description, where "to" tells only at the end: "The city to fly from"."""
+    *words, last = name_words(description) or [""]
+    return slot_direction(last) or slot_direction(" ".join(word for word in words if word not in _DIRECTIONS))
+
+
+def asked_direction(tokens: Sequence[Token]) -> str | None:
+    """The way that a question asks about, as "Where are you travelling from?" does."""
+    words = [token.word for token in tokens]
+    ends = [
+        t.word
+        for t, after in zip(tokens, [*tokens[1:], None], strict=True)
+        if not after or after.clause != t.clause
+    ]
+    asking = [word for word, after in pairwise(words) if after in {"where", "which", "what"}]
+    return slot_direction(" ".join([*ends, *asking])) or ("to" if {"where", "going"} <= set(words) else None)
+
+
+def asked_shape(tokens: Sequence[Token]) -> str | None:
+    text = _joined(tokens)
+    return next((shape for words, shape in _QUESTIONS.items() if words in text), None)
+
+
+def answer(tokens: Sequence[Token]) -> bool | None:
+    """Whether a turn opens with a yes or with a no."""
+    opening = _joined(token for token in tokens if token.clause == tokens[0].clause)
+    return False if _NO.match(opening) else True if _YES.match(opening) else None
+
+
+def is_inquiry(text: str, tokens: Sequence[Token], position: int) -> bool:
+    """Whether a token's clause asks if something is so, and so does not ask for it."""
+    first = next(token for token in tokens if token.clause == tokens[position].clause)
+    return first.word in {"is", "are", "does", "do", "was"} and "?" in text[first.start :]
+
+
+def ends_phrase(tokens: Sequence[Token], end: int) -> bool:
+    return end == len(tokens) or tokens[end].stop or tokens[end].clause != tokens[end - 1].clause
+
+
+def is_a_name(text: str, tokens: Sequence[Token], start: int, end: int) -> bool:
+    """Whether some tokens are quoted, a code or an address, or have a capital that opens no sentence."""
+    before = text[: tokens[start].start].rstrip()[-1:]
+    capitals = [text[token.start].isupper() for token in tokens[start:end]][before in ".!?" :]
+    return tokens[start].private or any(capitals) or before in {'"', "“"}
+
+
+def introduces(tokens: Sequence[Token], name: int, value: int) -> bool:
+    """Whether one token presents another as its value, as in "my name is kim"."""
+    between = _joined(tokens[name + 1 : value])
+    return name < value and (
+        between in {"is", "was", "is the", "will be"} or (not between and tokens[name].word.endswith("'s"))
+    )
+
+
+def follows_correction(tokens: Sequence[Token], start: int, end: int) -> bool:
+    """Whether some tokens are what a correction puts in the old value's place."""
+    before = _joined(token for token in tokens[:start] if token.word not in {"the", "a", "an"})
+    return bool(_REPLACING.search(before)) or _joined(tokens[end:]) == "instead"
 
 
 def _word_before(tokens: Sequence[Token], position: int) -> str:

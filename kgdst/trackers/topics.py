@@ -12,7 +12,6 @@ from kgdst.linking.text import Token, stem, tokenize
 from kgdst.ontology import Ontology
 from kgdst.trackers.candidates import closeness, find_candidates
 from kgdst.trackers.cues import direction, is_landmark, is_negated, slot_direction
-from kgdst.trackers.slots import SUBJECT_SLOT
 from kgdst.trackers.zero_shot import votes
 
 TopicWords: TypeAlias = Mapping[str, Sequence[float]]
@@ -79,7 +78,7 @@ def topic_support(graph: DialogGraph, ontology: Ontology, current: str | None = 
             way, place = direction(tokens, vote.mention.start), mentions.index(vote.mention)
             if way in ways and (way == "from" or topic == current or named):  # "to the zoo" alone is no trip
                 weight = 2 * _VALUE_WEIGHT
-            elif any(option.slot == SUBJECT_SLOT for option in (vote, *others)):
+            elif any(ontology.spec(option.slot).asked_about for option in (vote, *others)):
                 weight = _SUBJECT_WEIGHT
             else:
                 weight = _VALUE_WEIGHT if near[topic][place] >= nearest[place] - 0.2 else _GUEST_WEIGHT

@@ -1,19 +1,29 @@
 """A tracker that needs no training: each mention votes for its best candidate, and small words steer it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from kgdst.dialog import Turn
 from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.ontology import DONTCARE, Ontology
+from kgdst.linking.text import Token, tokenize
+from kgdst.ontology import DONTCARE, Ontology, value_key
+from kgdst.quantities import quantity_of
 from kgdst.trackers import cues
 from kgdst.trackers.base import Belief, Evidence, is_tracked
 from kgdst.trackers.candidates import ROOT, Candidate, find_candidates
-from kgdst.trackers.slots import SUBJECT_SLOT, name_slots, split_slot
+from kgdst.trackers.open_values import (
+    SAID,
+    UNSURE,
+    class_candidates,
+    free_phrases,
+    quantity_candidates,
+    words_said,
+    yes_and_no,
+)
+from kgdst.trackers.slot_choice import SlotChooser
+from kgdst.trackers.slots import slot_shape, split_slot
 
-_DONTCARE_CONFIDENCE = 0.9
 _TIE = 0.98  # with a runner-up this close, a mention has no opinion
 
 
@@ -26,6 +36,23 @@ class ZeroShot:
 
     def start(self, graph: DialogGraph, threshold: float) -> "_ZeroShotSession":
         return _ZeroShotSession(self.ontology, graph, threshold)
+
+    def can_give(self, slot: str, value: str, texts: Sequence[str]) -> bool:
+        """Whether a value is listed, or is among those that these turns could bring."""
+        ontology, key = self.ontology, value_key(value)
+        for topic in (topic for topic, slots in ontology.topics.items() if slot in slots):
+            values = [DONTCARE, *ontology.topics[topic][slot], *(yes_and_no(ontology, topic, slot) or ())]
+            if ontology.spec(slot).type == "wikidata" or key in map(value_key, values):
+                return True
+            for text in texts:
+                tokens = tokenize(text)
+                found = quantity_candidates(text, tokens, ontology, topic, [slot])
+                values = [option.value for options in found for option in options]
+                if slot_shape(ontology, slot) == "text":
+                    values += (phrase.text for phrase in free_phrases(text, tokens, ()))
+                if key in map(value_key, values):
+                    return True
+        return False
 
 
 def build(ontology: Ontology) -> ZeroShot:
@@ -57,81 +84,168 @@ class _ZeroShotSession:
     def __init__(self, ontology: Ontology, graph: DialogGraph, threshold: float) -> None:
         self._ontology, self._graph, self._threshold = ontology, graph, threshold
         self._held: dict[tuple[str, str], Belief] = {}
-        self._last_named: dict[str, int] = {}  # a domain -> the turn that last said it
-        self._named: list[tuple[str, int]] = []  # the slots that this turn names, each with its token
-        self._asked: list[str] = []  # the slots that the system has just spoken of
+        self._slots = SlotChooser(ontology, graph.linker.base)
+        self._offered: list[Belief] = []  # what the system has just proposed for slots with no list
         self._asked_preference = False  # so that a bare "no" means "any"
 
     def step(self, turn: Turn, index: int) -> tuple[Belief, ...]:
-        assert turn.topic is not None
         ontology, tokens = self._ontology, self._graph.reading().tokens
         fade = self._graph.tuning.discount ** (1 / ROOT)  # f is linear in y, so it fades as y does
         self._held = {key: replace(old, confidence=old.confidence * fade) for key, old in self._held.items()}
-        names = name_slots(turn.text, tokens, self._graph.linker.base, ontology)
-        self._last_named.update(dict.fromkeys(names, index))
-        slots = ontology.topics[turn.topic]
-        self._named = [(slot, start) for slot in slots for start, _ in names.get(split_slot(slot)[1], ())]
-        cast = votes(find_candidates(self._graph, ontology, turn.topic), self._threshold)
-        said = [choice for options in cast if (choice := self._choose(options, turn))]
+        self._slots.hear(turn, tokens, index)
+        said = self._values(turn, tokens)
+        beliefs = [Belief(c.slot, c.value, c.score, Evidence(index, c.mention.text, c.path)) for c in said]
 
         if is_tracked(turn, ontology):
+            self._hold(self._offered if cues.answer(tokens) else [], correcting=False)
             fresh = []
-            for slot, value, mention, score, path, _ in said:
-                if slot != SUBJECT_SLOT and cues.is_negated(tokens, mention.start):  # "no fee" is about fees
-                    self._held = {key: old for key, old in self._held.items() if old.value != value}
+            for candidate, belief in zip(said, beliefs, strict=True):
+                about = ontology.spec(belief.slot).asked_about  # "no fee" is about fees
+                if not about and cues.is_negated(tokens, candidate.mention.start):
+                    self._held = {key: old for key, old in self._held.items() if old.value != belief.value}
                 else:
-                    fresh.append(Belief(slot, value, score, Evidence(index, mention.text, path)))
+                    fresh.append(belief)
+            fresh += self._yes_or_no(turn, index, said)
             fresh += self._dontcare(turn, index, {belief.slot for belief in fresh})
-            self._hold(fresh, cues.is_correction(tokens))
-        self._asked, self._asked_preference = [], False
+            self._hold(fresh or self._unlisted(turn, index, said), cues.is_correction(tokens))
+        self._slots.asked, self._offered, self._asked_preference = {}, [], False
         if turn.speaker == "system":
-            offered = Counter(candidate.slot for candidate in said)  # "Thai or Indian?" asks about the food
-            self._asked = [slot for slot, _ in self._named] + [slot for slot in offered if offered[slot] > 1]
+            self._slots.note_question(said)
+            self._offered = [belief for belief in beliefs if ontology.spec(belief.slot).type != "choice"]
             self._asked_preference = cues.asks_preference(tokens)
         return tuple(belief for belief in self._held.values() if belief.confidence >= self._threshold)
 
-    def _choose(self, options: Sequence[Candidate], turn: Turn) -> Candidate | None:
-        """A value's slot: by "from" and "to", by what is being spoken of, and at last the narrowest."""
-        tokens, mention = self._graph.reading().tokens, options[0].mention
-        way, values = cues.direction(tokens, mention.start), self._ontology.topics[str(turn.topic)]
-        beside = {slot for slot, position in self._named if mention.start - 2 <= position <= mention.end + 1}
+    def _values(self, turn: Turn, tokens: Sequence[Token]) -> list[Candidate]:
+        """Each value of the turn in its slot. Free text gets the words that nothing else has taken."""
+        ontology, topic, slots = self._ontology, str(turn.topic), self._slots.slots
+        quantities = list(quantity_candidates(turn.text, tokens, ontology, topic, slots))
+        counted = {i for options in quantities for i in _positions(options[0])}
+        listed = [
+            c._replace(value=c.mention.text)
+            if ontology.spec(c.slot).type == "text" and len(c.path) == 1
+            else c
+            for c in find_candidates(self._graph, ontology, topic)
+            if c.slot in slots and not counted.issuperset(_positions(c))
+        ]
+        said: list[Candidate] = []
+        cast = [*votes(listed, self._threshold), *class_candidates(self._graph), *quantities]
+        for options in sorted(cast, key=lambda options: options[0].mention.start):
+            if (options := [c for c in options if c.slot in slots]) and (
+                best := self._choose(options, turn, said)
+            ):
+                said.append(best)
+        return said + self._free_text(turn, tokens, said)
 
-        def fit(option: Candidate) -> tuple[float, ...]:
-            slot, slot_way = option.slot, cues.slot_direction(option.slot)
-            hints = way is not None and way == slot_way, slot in beside, self._recency(slot)
-            return *hints, slot in self._asked, -len(values[slot]), slot_way == "to"
+    def _choose(
+        self, options: Sequence[Candidate], turn: Turn, said: Sequence[Candidate]
+    ) -> Candidate | None:
+        tokens = self._graph.reading().tokens
+        best, hinted = self._slots.choose(options, {candidate.slot for candidate in said})
+        start, end = best.mention.start, best.mention.end
+        ways = {cues.direction(tokens, start), self._slots.direction(best.slot)}
+        if ways == {"from", "to"} or (
+            len(best.path) > 2 and cues.is_in_a_name(turn.text, tokens, start, end)
+        ):
+            return best if best.mention.members and len(ways - {None}) < 2 else None
+        quantity = None if best.path else quantity_of(best.mention.text)
+        if hinted or not (
+            best.score == UNSURE
+            or (quantity and quantity.type == "number" and self._slots.shape(best.slot) != "time")
+        ):
+            return best
+        # A bare number could count anything, unless only one slot takes it and no other unit follows.
+        sure = [option for option in options if option.score > UNSURE]
+        return sure[0] if len(sure) == 1 and cues.ends_phrase(tokens, end) else None
 
-        best = max(options, key=fit)
-        if len(best.path) > 2 and cues.is_in_a_name(turn.text, tokens, mention.start, mention.end):
-            return None
-        hinted = best.slot in beside or best.slot in self._asked or len(options) == 1
-        return best if hinted or not mention.text.isdigit() else None  # a bare number could count anything
+    def _free_text(self, turn: Turn, tokens: Sequence[Token], said: Sequence[Candidate]) -> list[Candidate]:
+        """A phrase fills a text slot if the slot is named before it, or it is a name or the answer."""
+        chooser, found = self._slots, list[Candidate]()
+        slots = [s for s in chooser.slots if chooser.shape(s) == "text" and all(s != c.slot for c in said)]
+        naming = {at for _, at in chooser.named if not (at and turn.text[tokens[at].start].isupper())}
+        phrases = free_phrases(turn.text, tokens, naming.union(*map(_positions, said))) if slots else []
+        names = [phrase for phrase in phrases if cues.is_a_name(turn.text, tokens, phrase.start, phrase.end)]
+        for phrase in phrases:
+            introduced = [
+                s for s, at in chooser.named if s in slots and cues.introduces(tokens, at, phrase.start)
+            ]
+            options = [Candidate(slot, phrase.text, phrase, UNSURE, ()) for slot in introduced or slots]
+            best, hinted = chooser.choose(options, {candidate.slot for candidate in found})
+            if introduced or (hinted and phrase in names):
+                found.append(best)
+        asked = [slot for slot in slots if slot in chooser.asked]
+        if asked and phrases and not (found or said or "?" in turn.text or cues.Dontcare(tokens).clauses):
+            start, end = phrases[0].start, phrases[-1].end
+            whole = words_said(turn.text[tokens[start].start : tokens[end - 1].end], start, end)
+            found.append(Candidate(max(asked, key=chooser.asked.__getitem__), whole.text, whole, UNSURE, ()))
+        return found
+
+    def _yes_or_no(self, turn: Turn, index: int, said: Sequence[Candidate]) -> list[Belief]:
+        """A reply to a question about such a slot, or the slot's own name: "with parking", "no wifi"."""
+        tokens, found = self._graph.reading().tokens, {}
+        taken, dontcare = {i for candidate in said for i in _positions(candidate)}, cues.Dontcare(tokens)
+        for slot, at in self._slots.named:
+            if not (at in taken or cues.is_inquiry(turn.text, tokens, at) or dontcare.distance(at) == 0):
+                found[slot] = not cues.is_negated(tokens, at), turn.text[tokens[at].start : tokens[at].end]
+        if (answer := cues.answer(tokens)) is not None and not (dontcare.clauses or self._asked_preference):
+            found |= dict.fromkeys(self._slots.asked, (answer, turn.text[: tokens[0].end].strip()))
+        return [
+            Belief(slot, values[not yes], SAID, Evidence(index, found[slot][1]))
+            for slot in self._meant(found)
+            if (values := yes_and_no(self._ontology, str(turn.topic), slot))
+            for yes in [found[slot][0]]
+        ]
+
+    def _unlisted(self, turn: Turn, index: int, said: Sequence[Candidate]) -> list[Belief]:
+        """ "Make it the roof terrace" replaces the last choice, although no list has it."""
+        tokens, ontology = self._graph.reading().tokens, self._ontology
+        held = [b for b in self._held.values() if b.evidence and b.slot not in ontology.several]
+        held = [belief for belief in held if self._slots.shape(belief.slot) in {"choice", "text"}]
+        named = [belief for belief in held if any(belief.slot == slot for slot, _ in self._slots.named)]
+        latest = max((belief.evidence.turn for belief in held if belief.evidence), default=0)
+        meant = named or [belief for belief in held if belief.evidence and belief.evidence.turn == latest]
+        for phrase in free_phrases(turn.text, tokens, ()) if len(meant) == 1 and not said else ():
+            start, end = phrase.start, phrase.end
+            is_a_thing = cues.is_a_name(turn.text, tokens, start, end) or tokens[start - 1].word in {
+                "the",
+                "a",
+            }
+            if (
+                (is_a_thing or named)
+                and cues.follows_correction(tokens, start, end)
+                and not quantity_of(phrase.text)
+            ):
+                details = {"listed": "no"} if self._slots.shape(meant[0].slot) == "choice" else {}
+                return [Belief(meant[0].slot, phrase.text, UNSURE, Evidence(index, phrase.text), details)]
+        return []
 
     def _dontcare(self, turn: Turn, index: int, filled: set[str]) -> list[Belief]:
         """For the slots that the turn says do not matter, or else for the open ones just asked about."""
         tokens = self._graph.reading().tokens
         dontcare, settled = cues.Dontcare(tokens), filled | {slot for slot, _ in self._held}
-        slots = [slot for slot, at in self._named if slot not in filled and dontcare.distance(at) == 0]
+        slots = [slot for slot, at in self._slots.named if slot not in filled and dontcare.distance(at) == 0]
         if not slots and (dontcare.clauses or (self._asked_preference and cues.is_refusal(tokens))):
-            slots = [slot for slot in self._asked if slot not in settled]
-        # Of slots that differ only in their domain, the one last spoken of is meant.
-        meant = {split_slot(slot)[1]: slot for slot in sorted(slots, key=self._recency)}.values()
+            slots = [slot for slot in self._slots.asked if slot not in settled]
         evidence, several = Evidence(index, dontcare.words(turn.text)), self._ontology.several
-        return [
-            Belief(slot, DONTCARE, _DONTCARE_CONFIDENCE, evidence) for slot in meant if slot not in several
-        ]
+        return [Belief(slot, DONTCARE, SAID, evidence) for slot in self._meant(slots) if slot not in several]
 
-    def _recency(self, slot: str) -> int:
-        return self._last_named.get(split_slot(slot)[0], -1)
+    def _meant(self, slots: Iterable[str]) -> Iterable[str]:
+        """Of slots that differ only in their domain, the one last spoken of."""
+        ranked = sorted(slots, key=self._slots.recency)
+        return {split_slot(self._ontology, slot)[1]: slot for slot in ranked}.values()
 
     def _hold(self, fresh: Sequence[Belief], correcting: bool) -> None:
         """A slot of one value takes the surest, and of equals the last said. In the others, values add up."""
         several = self._ontology.several
         surest = {belief.slot: belief for belief in sorted(fresh, key=lambda b: round(b.confidence, 1))}
-        replaced = surest.keys() - (several & {SUBJECT_SLOT} if correcting else several)
+        kept = {slot for slot in surest if not correcting or self._ontology.spec(slot).asked_about}
+        replaced = surest.keys() - (several & kept)
         self._held = {key: held for key, held in self._held.items() if held.slot not in replaced}
         for belief in fresh:
             old = self._held.get((belief.slot, belief.value))
             wins = belief.slot in several or belief is surest[belief.slot]
             if wins and (old is None or old.confidence < belief.confidence):
                 self._held[belief.slot, belief.value] = belief
+
+
+def _positions(candidate: Candidate) -> range:
+    return range(candidate.mention.start, candidate.mention.end)

@@ -9,7 +9,7 @@ from kgdst.errors import InputError
 from kgdst.settings import Settings
 from kgdst.wikidata.client import SparqlError
 from kgdst.wikidata.knowledge import Knowledge
-from kgdst.wikidata.queries import ITEMS, MEMBERS, PARENTS, SENSES, STATEMENTS, Question
+from kgdst.wikidata.queries import ITEMS, MEMBERS, PARENTS, SENSES, STATEMENTS, STEPS, Question
 
 
 class Check(NamedTuple):
@@ -42,6 +42,7 @@ CHECKS = (
     Check(
         "sushi comes from Japan", PARENTS, ("Q46383", "Q334"), lambda statement: statement.target.id == "Q17"
     ),
+    Check("Singapore's continent is Q48", STEPS, ("Q334 P30", "Q243 P276", "Q515 P279"), "Q48".__eq__),
     Check("Asia is among the continents", MEMBERS, ("Q5107",), lambda item: item.id == "Q48"),
 )
 

@@ -151,17 +151,50 @@ def _parse_items(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Item, ...]]:
 
 def _edges_query(ids: Sequence[str], properties: Sequence[str] = ()) -> str:
     """Outgoing edges only: a hub's incoming ones run to millions."""
-    values = f"VALUES ?item {{ {_entities(ids)} }}"
-    branches = [f"{{ {values} ?item wdt:{name} ?target BIND(wdt:{name} AS ?claim) }}" for name in properties]
-    edges = "\n  UNION ".join(branches) or f"{values} ?item ?claim ?target FILTER(isIRI(?target))"
-    return f"{_PREFIXES}SELECT ?item ?claim ?target WHERE {{\n  {edges}\n}} ORDER BY ?item LIMIT {ROW_LIMIT}"
+    if properties:
+        return _steps_query([f"{qid} {name}" for name in properties for qid in ids])
+    return _edge_rows(f"VALUES ?item {{ {_entities(ids)} }} ?item ?claim ?target FILTER(isIRI(?target))")
 
 
-def _parse_edges(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Statement, ...]]:
+def _steps_query(steps: Sequence[str]) -> str:
+    """A step is an item and a property, as in "Q243 P131"."""
+    items = defaultdict(list)
+    for qid, name in map(str.split, steps):
+        items[name].append(qid)
+    return _edge_rows(
+        "\n  UNION ".join(
+            f"{{ VALUES ?item {{ {_entities(ids)} }} ?item wdt:{name} ?target BIND(wdt:{name} AS ?claim) }}"
+            for name, ids in items.items()
+            if re.fullmatch("P[0-9]+", name)
+        )
+    )
+
+
+def _edge_rows(pattern: str) -> str:
+    return (
+        f"{_PREFIXES}SELECT ?item ?claim ?target WHERE {{\n  {pattern}\n}} ORDER BY ?item LIMIT {ROW_LIMIT}"
+    )
+
+
+def _targets(rows: Rows) -> dict[str, dict[str, set[str]]]:
+    """By item and by property."""
     targets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for row in rows:
         if (claim := _CLAIM.fullmatch(row["claim"])) and QID.fullmatch(target := _id(row["target"])):
             targets[_id(row["item"])][claim[1]].add(target)
+    return targets
+
+
+def _parse_steps(steps: Sequence[str], rows: Rows) -> dict[str, tuple[str, ...]]:
+    targets = _targets(rows)
+    return {
+        f"{qid} {name}": tuple(sorted(targets[qid][name], key=_number)[:MAX_STATEMENTS])
+        for qid, name in map(str.split, steps)
+    }
+
+
+def _parse_edges(ids: Sequence[str], rows: Rows) -> dict[str, tuple[Statement, ...]]:
+    targets = _targets(rows)
     return {qid: _capped(targets[qid]) for qid in ids}
 
 
@@ -239,8 +272,9 @@ STATEMENTS = Question("statements", Statement, 100, _edges_query, _parse_edges, 
 PARENTS = Question(
     "parents", Statement, 400, lambda ids: _edges_query(ids, UPWARD), _parse_edges, _describe_edges
 )
+STEPS = Question("steps", str, 2000, _steps_query, _parse_steps)
 MEMBERS = Question("members", Item, 1, _members_query, _parse_members)
-QUESTIONS: tuple[Question[Any], ...] = (SENSES, ITEMS, STATEMENTS, PARENTS, MEMBERS)
+QUESTIONS: tuple[Question[Any], ...] = (SENSES, ITEMS, STATEMENTS, PARENTS, STEPS, MEMBERS)
 
 # Any copy of Wikidata has one of these: instance of, subclass of, human, country.
 KNOWN_QUERY = _items_query(["P31", "P279", "Q5", "Q6256"])

@@ -181,7 +181,7 @@ def test_the_papers_sentence_in_the_extract(online, cli):
 @pytest.mark.realdata
 def test_the_extract_passes_the_check(online, cli):
     result = cli("cache", "check")
-    assert (result.code, [line.split()[0] for line in result.out.splitlines()]) == (0, ["ok"] * 6)
+    assert (result.code, [line.split()[0] for line in result.out.splitlines()]) == (0, ["ok"] * 7)
 
 
 @pytest.mark.parametrize(

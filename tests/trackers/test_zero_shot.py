@@ -144,7 +144,11 @@ def test_the_command(cli):
             "ok\n" + "a " * 1500,
             "Standard input, line 2: This turn has 2,999 characters and the limit is 2,000.",
         ),
-        ((), "a" * 10**6, "Standard input, line 1: This turn is over the limit of 2,000 characters."),
+        (
+            (),
+            "a" * 10**6,
+            "Standard input, line 1: This turn has 1,000,000 characters and the limit is 2,000.",
+        ),
         ((), "café".encode("cp1252"), "Standard input, line 1: this is not UTF-8 text."),
         (("--topic", "sport"), "a", '--topic: there is no topic "sport". Choose one of: ACCOMMODATION,'),
         (("--ontology", "missing.json"), "a", "missing.json: No such file or directory."),

@@ -8,7 +8,7 @@ from rdflib.term import Variable
 
 from kgdst.wikidata.checkup import CHECKS
 from kgdst.wikidata.knowledge import Knowledge
-from kgdst.wikidata.queries import ITEMS, MAX_STATEMENTS, MEMBERS, QUESTIONS, STATEMENTS
+from kgdst.wikidata.queries import ITEMS, MAX_STATEMENTS, QUESTIONS, STATEMENTS
 
 HEAD = "PREFIX : <http://example.org/> SELECT * WHERE "
 
@@ -44,8 +44,8 @@ def group_faults(group):
 
 @pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.kind)
 def test_every_plan_starts_from_what_we_give(question):
-    assert list(faults(question.query(["Q1"] if question is MEMBERS else ["Q1", "Q2"]))) == []
-    assert question in [check.question for check in CHECKS]
+    keys = next(check.keys for check in CHECKS if check.question is question)
+    assert list(faults(question.query(keys))) == []
 
 
 @pytest.mark.parametrize(

@@ -238,7 +238,7 @@ def test_the_library_warns_of_missing_knowledge_and_records_it(service, monkeypa
     service.faults = [FAULTS["bad gateway"]]
     with pytest.warns(UnresolvedWarning, match=r"no service at that address.*: glimlet"):
         states = kgdst.track(["Hello", "A glimlet, please"])
-    assert len(states) == 2  # TODO unresolved
+    assert [state.unresolved for state in states] == [(), ("glimlet",)]
     with pytest.warns(UnresolvedWarning, match="glimlet"):
         kgdst.propagate("A glimlet, please")
     with pytest.raises(UnresolvedError):

@@ -46,7 +46,7 @@ class Inventory:
 
     def _add(self, topic: str, name: str, values: tuple[str, ...]) -> None:
         slot, pairs = len(self.slots), range(len(self.values), len(self.values) + len(values))
-        self.slots.append(NumberedSlot(topic, name, *split_slot(name), pairs))
+        self.slots.append(NumberedSlot(topic, name, *split_slot(self.ontology, name), pairs))
         self.topic_slots[topic].append(slot)
         self.values += values
         parts: dict[str, dict[str, int]] = defaultdict(dict)  # stem -> key -> pair

@@ -1,0 +1,124 @@
+"""Which slot a value belongs in, when several could take it: by the words beside it and by what was asked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from kgdst.dialog import Turn
+from kgdst.linking.base_graph import BaseGraph
+from kgdst.linking.text import STOP_WORDS, Token, name_words, root
+from kgdst.ontology import Ontology
+from kgdst.trackers import cues
+from kgdst.trackers.candidates import Candidate
+from kgdst.trackers.slots import SLOT_WORDS, head_words, name_slots, slot_shape, split_slot
+
+_DESCRIBED = 0.5  # a word of a slot's description, beside one of its name
+
+
+class SlotChooser:
+    """For one sub-dialog."""
+
+    def __init__(self, ontology: Ontology, base: BaseGraph) -> None:
+        self._ontology, self._base = ontology, base
+        self._last_named: dict[str, int] = {}  # a domain -> the turn that last said it
+        self.slots: tuple[str, ...] = ()  # those that this turn may fill
+        self.named: list[tuple[str, int]] = []  # the slots that this turn names, each with its token
+        self.asked: dict[str, float] = {}  # the slots that the system has just spoken of, and how clearly
+
+    def hear(self, turn: Turn, tokens: Sequence[Token], index: int) -> None:
+        ontology, self._tokens, self._topic = self._ontology, tokens, str(turn.topic)
+        names = name_slots(turn.text, tokens, self._base, ontology)
+        self._last_named.update(dict.fromkeys(names, index))
+        self.slots, self._words = _slot_words(ontology, self._topic, turn.domains)
+        heads = ((slot, split_slot(ontology, slot)[1]) for slot in self.slots)
+        self.named = [(slot, start) for slot, head in heads for start, _ in names.get(head, ())]
+        self._hints: dict[str, dict[int, float]] = defaultdict(dict)  # slot -> token -> how much it tells
+        for position, token in enumerate(tokens):
+            for slot, weight in self._words.get(root(token.word), {}).items():
+                # The "in" of check-in tells only after "check".
+                if not token.stop or position - 1 in self._hints[slot]:
+                    self._hints[slot][position] = weight
+        for slot, position in self.named:
+            self._hints[slot][position] = 1.0
+
+    def note_question(self, offered: Collection[Candidate]) -> None:
+        """After a system turn. "Thai or Indian?" asks about the food, and "Where from?" about the origin."""
+        tokens, counts = self._tokens, Counter(candidate.slot for candidate in offered)
+        told = {slot: sum(hints.values()) for slot, hints in self._hints.items()}
+        way, shape = cues.asked_direction(tokens), cues.asked_shape(tokens)
+        for slot in self.slots:
+            fits = (way is not None and way == self.direction(slot)) + (shape == self.shape(slot))
+            told[slot] = told.get(slot, 0) + 2 * fits + (counts[slot] > 1)
+        clear = {slot for slot, _ in self.named} | {slot for slot in counts if counts[slot] > 1}
+        best = max(told.values(), default=0)
+        self.asked = {slot: score for slot, score in told.items() if slot in clear or score == best > 0}
+
+    def choose(self, options: Sequence[Candidate], filled: Collection[str]) -> tuple[Candidate, bool]:
+        """The best option, and whether anything but its value speaks for it."""
+        way = cues.direction(self._tokens, options[0].mention.start)
+
+        def hints(option: Candidate) -> tuple[float, ...]:
+            agrees = way is not None and way == self.direction(option.slot)
+            return agrees, self.nearness(option), self.asked.get(option.slot, 0)
+
+        def fit(option: Candidate) -> tuple[float, ...]:
+            slot, (agrees, near, asked) = option.slot, hints(option)
+            breadth = len(self._ontology.topics[self._topic][slot])
+            unfilled = slot not in filled or slot in self._ontology.several
+            return agrees, near, self.recency(slot), asked, unfilled, -breadth, self.direction(slot) == "to"
+
+        best = max(options, key=fit)
+        return best, any(hints(best))
+
+    def nearness(self, option: Candidate) -> float:
+        """How much the words beside a value, in its clause, speak of a slot."""
+        tokens, start, end = self._tokens, option.mention.start, option.mention.end
+        shape = self.shape(option.slot)
+        last = end + (2 if shape == "number" else 1)  # "two business class seats"
+        score = sum(
+            weight / (1 + max(start - 1 - position, position - end, 0))
+            for position, weight in self._hints.get(option.slot, {}).items()
+            if start - 3 <= position <= last and tokens[position].clause == tokens[start].clause
+        )
+        hinted = SLOT_WORDS["before"].get(shape, {}).get(tokens[start - 1].word if start else "", "").split()
+        if shape != "number" or cues.ends_phrase(tokens, end):  # "for four", but not "for four nights"
+            score += _DESCRIBED * any(option.slot in self._words.get(root(word), ()) for word in hinted)
+        return score
+
+    def recency(self, slot: str) -> int:
+        return self._last_named.get(self._ontology.spec(slot).domain, -1)
+
+    def shape(self, slot: str) -> str:
+        return slot_shape(self._ontology, slot)
+
+    def direction(self, slot: str) -> str | None:
+        described = self._ontology.spec(slot, self._topic).description
+        return cues.slot_direction(split_slot(self._ontology, slot)[1]) or cues.described_direction(described)
+
+
+@lru_cache(maxsize=256)
+def _slot_words(
+    ontology: Ontology, topic: str, domains: tuple[str, ...]
+) -> tuple[tuple[str, ...], dict[str, dict[str, float]]]:
+    """The slots in play, and how much each root tells of each. A word that many share tells less."""
+    slots = tuple(
+        s for s in ontology.topics[topic] if not domains or ontology.spec(s).domain in ("", *domains)
+    )
+    weights: dict[str, dict[str, float]] = defaultdict(dict)
+    for slot in slots:
+        described = [
+            word for word in name_words(ontology.spec(slot, topic).description) if word not in STOP_WORDS
+        ]
+        for words, weight in ((described, _DESCRIBED), (head_words(ontology, slot), 1.0)):
+            for word in _with_synonyms(words):
+                weights[word][slot] = weight
+    for shared in weights.values():
+        heads = len({split_slot(ontology, slot)[1] for slot in shared})
+        shared.update({slot: weight / heads for slot, weight in shared.items()})
+    return slots, weights
+
+
+def _with_synonyms(words: Sequence[str]) -> set[str]:
+    roots = set(map(root, words))
+    groups = (set(map(root, group.split())) for group in SLOT_WORDS["synonyms"])
+    return roots.union(*(group for group in groups if group & roots))
