@@ -1,5 +1,6 @@
 """YAML in which every scalar is text, so `no` and `10:15` stay as written, and every part knows its line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from kgdst.files import plain_text
 MAX_DEPTH = 20
 MAX_REPEATED = 2_000_000  # characters and parts that aliases may add in all
 
+_CURLY_QUOTED = re.compile("^[“‘]([^“”‘]*)[”’]$")  # a word processor's quotes, which YAML takes for text
 _QUOTE = "Check the indentation, and quote any text that holds one of : , # [ ] { } or starts with a sign"
 
 
@@ -28,7 +30,7 @@ def parse_yaml(data: bytes, name: str) -> OnLine:
     >>> parse_yaml(b"leaves: 10:15", "o.yaml").value["leaves"].value
     '10:15'
     """
-    text = plain_text(data, name)
+    text = plain_text(data, name).replace("\xa0", " ")  # as a web page's spaces are pasted
     try:
         return _Builder(yaml.parse(text, yaml.CBaseLoader), name).document()
     except yaml.MarkedYAMLError as error:
@@ -36,8 +38,8 @@ def parse_yaml(data: bytes, name: str) -> OnLine:
         opened = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
         mark = error.context_mark if opened else error.problem_mark
         line = mark.line + 1 if mark else 1
-        written = text.split("\n")[line - 1 : line] or [""]
-        mend = "Indent with spaces, not tabs" if written[0].lstrip(" ").startswith("\t") else _QUOTE
+        sign = "".join(text.split("\n")[line - 1 : line]).lstrip(" ")[:1]
+        mend = {"\t": "Indent with spaces, not tabs", "`": "Remove the ``` lines"}.get(sign, _QUOTE)
         raise InputError(f"{name}, line {line}: this is not valid YAML ({error.problem}). {mend}.") from error
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
@@ -68,7 +70,8 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise self._error(line, "this is nested too deeply. Check that it is the right file.")
         if isinstance(event, yaml.ScalarEvent):
-            part = OnLine(event.value if event.value or event.style else None, line, 1 + len(event.value))
+            text = event.value if event.style else _CURLY_QUOTED.sub(r"\1", event.value) or None
+            part = OnLine(text, line, 1 + len(event.value))
         else:
             parts = []
             while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
