@@ -157,3 +157,20 @@ def test_a_damaged_model_is_named_without_its_path(page, served):
     dialog.choose("Tracker", "broken")
     expect(page.get_by_role("alert")).to_contain_text("broken.kgdst: this is not a kgdst model")
     assert str(home) not in page.get_by_role("alert").inner_text()
+
+
+def test_a_yaml_ontology_is_tracked_corrected_and_kept(page, served):
+    dialog, text = DialogPage(page, served[0]), b"slots:\n  cabin: [economy, business]\n  leaves: time\n"
+    dialog.upload("Ontology and model", "your own ontology", "flights.yml", text + b"  cabin: [first]")
+    expect(page.get_by_role("alert")).to_contain_text('flights.yml, line 4: "cabin" is already on line 2.')
+    dialog.upload("Ontology and model", "your own ontology", "flights.yaml", text)
+    expect(page.get_by_text("flights.yaml is in use.")).to_be_visible()
+    dialog.say("Business, please")
+    dialog.press("Correct the frame", role="tab")
+    dialog.choose("leaves", "soon")
+    expect(page.get_by_role("alert")).to_contain_text('leaves takes a time, and "soon" is not one.')
+    page.keyboard.press("Escape")
+    dialog.choose("leaves", "5:30 pm")
+    dialog.expect_values("business", "17:30")
+    dialog.reload()
+    assert dialog.exported() == [{"cabin": ("business",), "leaves": ("17:30",)}]

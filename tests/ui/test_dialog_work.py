@@ -53,6 +53,17 @@ def test_a_correction_holds_until_the_tracker_refills_its_slot_or_the_sub_dialog
     ]
 
 
+def test_an_open_slot_takes_a_correction_of_its_type():
+    ontology = parse_ontology(
+        {"slots": {"name": "text", "at": "time", "seats": "number", "pets": "boolean"}}, ""
+    )
+    typed = {"name": "Ann Lee", "at": "5:30 pm", "seats": "lots", "pets": "TRUE", "colour": "red"}
+    corrections = [Correction(0, *pair) for pair in typed.items()]
+    assert corrected_frames([state(begins=True)], corrections, ontology) == [
+        {"name": ("Ann Lee",), "at": ("17:30",), "pets": ("yes",)}
+    ]
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_any_frames_can_be_reached_by_corrections(seed):
     chance = random.Random(seed)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from kgdst.corpora.typed_values import standard_value
 from kgdst.dialog import Dialog, Frame, Label, Turn, frame_pairs, make_frame
 from kgdst.ontology import DONTCARE, Ontology, value_key
 from kgdst.trackers.base import State
@@ -24,7 +25,7 @@ class Correction:
 
 
 def choices(ontology: Ontology, topic: str | None, slot: str) -> tuple[str, ...]:
-    """The values that a user may give a slot: none, if the topic has no such slot."""
+    """The listed values that a user may give a slot: none, if the topic has no such slot."""
     slots = ontology.topics.get(topic or "", {})
     if slot not in slots:
         return ()
@@ -38,9 +39,17 @@ def fitted(correction: Correction, states: Sequence[State], ontology: Ontology) 
     state, slot = states[correction.turn], correction.slot
     if correction.value in state.frame.get(slot, ()):
         return correction
-    spellings = _spellings(ontology, state.topic, slot)
-    value = spellings.get(correction.value) or spellings.get(value_key(correction.value))
+    value = spelled(ontology, state.topic, slot, correction.value)
     return replace(correction, value=value) if value else None
+
+
+def spelled(ontology: Ontology, topic: str | None, slot: str, text: str) -> str | None:
+    """As a tracker would give this value, or None if the slot cannot take it."""
+    spellings, kind = _spellings(ontology, topic, slot), ontology.spec(slot, topic).type
+    listed = spellings.get(text) or spellings.get(value_key(text))
+    if listed or kind == "choice" or slot not in ontology.topics.get(topic or "", {}):
+        return listed
+    return standard_value(kind, text, choices(ontology, topic, slot)) or None
 
 
 @lru_cache(maxsize=256)

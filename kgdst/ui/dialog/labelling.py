@@ -5,9 +5,11 @@ import hashlib
 import streamlit as st
 
 from kgdst.ui import shell
-from kgdst.ui.dialog.corrections import choices, correct, corrected_frames, fitted, labelled_dialog
+from kgdst.ui.dialog.corrections import choices, correct, corrected_frames, fitted, labelled_dialog, spelled
 from kgdst.ui.dialog.replay import Replay
 from kgdst.ui.dialog.workspace import Workspace
+
+_PLACE = "labelling"  # of its messages
 
 
 def labelling(workspace: Workspace, replay: Replay) -> None:
@@ -33,7 +35,8 @@ def labelling(workspace: Workspace, replay: Replay) -> None:
 def _slots(workspace: Workspace, replay: Replay, index: int) -> None:
     states, ontology = list(replay.states), replay.setup.tracker.ontology
     frame = corrected_frames(states, workspace.work.corrections, ontology)[index]
-    slots = ontology.topics.get(states[index].topic or "", {})
+    topic = states[index].topic
+    slots = ontology.topics.get(topic or "", {})
     st.caption(
         f"The right frame after turn {index + 1}. Click a turn in the chat to correct another. "
         "A correction carries on to later turns."
@@ -42,20 +45,36 @@ def _slots(workspace: Workspace, replay: Replay, index: int) -> None:
     )
 
     def change(slot: str, key: str) -> None:
-        values = st.session_state[key] if slot in ontology.several else st.session_state[key][-1:]
-        workspace.set_corrections(
-            correct(states, workspace.work.corrections, ontology, index, {slot: values})
-        )
+        chosen = st.session_state[key] if slot in ontology.several else st.session_state[key][-1:]
+        known = (*frame.get(slot, ()), *states[index].frame.get(slot, ()))
+        values = {text: text if text in known else spelled(ontology, topic, slot, text) for text in chosen}
+        st.session_state[key] = list(frame.get(slot, ()))  # for when this frame is on show again
+        if refused := [text for text, value in values.items() if value is None]:
+            workspace.tell(
+                f'{slot} takes a {ontology.spec(slot, topic).type}, and "{refused[0][:80]}" is not one.',
+                _PLACE,
+            )
+            return
+        wanted = {slot: list(dict.fromkeys(filter(None, values.values())))}
+        workspace.set_corrections(correct(states, workspace.work.corrections, ontology, index, wanted))
 
+    workspace.show_message(_PLACE)
     with st.container(horizontal=True):
         for slot in slots:
             held = frame.get(slot, ())
             key = f"correct {index} {slot} {held}"
             options = dict.fromkeys(
-                [*held, *states[index].frame.get(slot, ()), *choices(ontology, states[index].topic, slot)]
+                [*held, *states[index].frame.get(slot, ()), *choices(ontology, topic, slot)]
             )
             st.multiselect(
-                shell.literal(slot), options, held, key=key, on_change=change, args=(slot, key), width=310
+                shell.literal(slot),
+                options,
+                held,
+                key=key,
+                on_change=change,
+                args=(slot, key),
+                width=310,
+                accept_new_options=ontology.spec(slot, topic).type not in ("choice", "boolean"),
             )
 
 

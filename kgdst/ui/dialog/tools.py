@@ -1,14 +1,14 @@
 """The tabs under the three columns. Only the open one is worked out."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from kgdst.corpora.ontology import default_ontology, parse_ontology
-from kgdst.files import parse_json, replacing
+from kgdst.corpora.ontology import SUFFIXES, decode_ontology, default_ontology
+from kgdst.files import replacing
 from kgdst.linking.dialog_graph import NodeScores
 from kgdst.linking.presets import Edits
 from kgdst.settings import Settings
@@ -131,7 +131,7 @@ def _kept_dialogs(workspace: Workspace) -> None:
 
 def _ontology(workspace: Workspace, replay: Replay) -> None:
     def use(data: bytes, name: str) -> None:
-        workspace.use_ontology(parse_ontology(parse_json(data, name), name))
+        workspace.use_ontology(decode_ontology(data, name))
 
     ontology = replay.setup.tracker.ontology
     if ontology is default_ontology():
@@ -141,12 +141,18 @@ def _ontology(workspace: Workspace, replay: Replay) -> None:
             "Go back to the Singapore ontology", on_click=workspace.use_ontology, args=(default_ontology(),)
         )
     rows: list[list[str | float]] = [
-        [topic, slot, len(values), ", ".join(values[:6]) + " …" * (len(values) > 6)]
+        [
+            topic,
+            slot,
+            ontology.spec(slot, topic).type,
+            len(values),
+            ", ".join(values[:6]) + " …" * (len(values) > 6),
+        ]
         for topic, slots in ontology.topics.items()
         for slot, values in slots.items()
     ]
-    text_table(["Topic", "Slot", "Values", "Such as"], rows, key="slots", height=240)
-    _upload(workspace, "Track with your own ontology (DSTC4 or WOZ style)", use)
+    text_table(["Topic", "Slot", "Type", "Values", "Such as"], rows, key="slots", height=240)
+    _upload(workspace, "Track with your own ontology (YAML or JSON)", use, kind=SUFFIXES)
     if not is_shared():
         _upload(
             workspace,
@@ -176,7 +182,7 @@ def _upload(
     workspace: Workspace,
     label: str,
     use: Callable[[bytes, str], None],
-    kind: str | None = "json",
+    kind: Sequence[str] | None = (".json",),
     megabytes: int = saved.MAX_FILE_BYTES // 10**6,
 ) -> None:
     """The box is emptied after each file, so none looks accepted, and the outcome is told in its place."""
