@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from kgdst.trackers.base import Tracker
 
 CorpusArgument = Annotated[
-    str, typer.Argument(metavar="CORPUS", help="A folder, zip or table, or a name: sample, woz, multiwoz.")
+    str,
+    typer.Argument(metavar="CORPUS", help="A folder, zip or table, or a name: sample, woz, multiwoz, sgd."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 GraphOption = Annotated[

@@ -46,7 +46,7 @@ def announce_look_ups(corpus: Corpus) -> None:
 
 @commands.command()
 def get(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="woz or multiwoz.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="woz, multiwoz or sgd.")],
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="A mirror with upstream's layout.")
     ] = None,

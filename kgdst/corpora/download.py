@@ -1,11 +1,11 @@
 """Fetching the open corpora from their pinned upstream commits."""
 
+import hashlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-import msgspec
 
 from kgdst.dialog import Progress, Report, silent
 from kgdst.errors import InputError, KgdstError
@@ -17,11 +17,37 @@ _ONE_AT_A_TIME = threading.Lock()  # a server's visitors share the folder
 _HOST = "https://raw.githubusercontent.com"
 
 
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def git_blob(data: bytes) -> str:
+    """The hash under which Git keeps a file, so that a commit's listing gives every file's checksum.
+
+    >>> git_blob(b"")
+    'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391'
+    """
+    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+
+
+def _listing(name: str) -> dict[str, str]:
+    """From `git ls-tree -r` of the pinned commit."""
+    lines = (Path(__file__).parent / "checksums" / f"{name}.txt").read_text("utf-8").splitlines()
+    return {file: checksum for checksum, file in map(str.split, lines)}
+
+
 @dataclass(frozen=True)
 class Download:
     credit: str
     base_url: str
-    files: Mapping[str, str | None]  # path under the base URL -> its SHA-256, where we know it
+    files: Mapping[str, str]  # path under the base URL -> its checksum
+    digest: Callable[[bytes], str] = git_blob
+
+    def is_whole(self, file: str, path: Path) -> bool:
+        try:
+            return self.digest(path.read_bytes()) == self.files[file]
+        except OSError:
+            return False
 
 
 DOWNLOADS = {
@@ -38,16 +64,18 @@ DOWNLOADS = {
             ),
             "data/woz/woz_test_en.json": "3673e433b21a6b0d74e9144bd059e64b29bc3e1c5dc0e18654a98ec597c0d72c",
         },
+        sha256,
     ),
     "multiwoz": Download(
         "MultiWOZ 2.2 (Budzianowski et al. 2018; Zang et al. 2020), MIT",
         f"{_HOST}/budzianowski/multiwoz/fe0c8e65cfcd8462bd33c86e35f21addc84ca82b/data/MultiWOZ_2.2",
-        {"schema.json": None}
-        | {
-            f"{split}/dialogues_{number:03}.json": None
-            for split, count in (("train", 17), ("dev", 2), ("test", 2))
-            for number in range(1, count + 1)
-        },
+        _listing("multiwoz"),
+    ),
+    "sgd": Download(
+        "Schema-Guided Dialogue (Rastogi et al. 2020), CC BY-SA 4.0",
+        f"{_HOST}/google-research-datasets/dstc8-schema-guided-dialogue"
+        "/e852981ae34990f4358979625854259302feaa78",
+        _listing("sgd"),
     ),
 }
 
@@ -68,11 +96,12 @@ def download_corpus(name: str, *, report: Report = silent, base_url: str | None 
 def _download(name: str, base_url: str, report: Report) -> Path:
     files, folder, stage = DOWNLOADS[name].files, corpus_folder(name), f"Downloading {name}"
     staging = folder if folder.is_dir() else folder.with_name(f".{name}.partial")
-    for done, (file, checksum) in enumerate(files.items()):
+    for done, file in enumerate(files):
         progress = _FileProgress(report, Progress(stage, done, len(files)))
         progress.update(0)
-        if not _is_whole(staging / file, checksum):
-            _fetch(f"{base_url}/{file}", staging / file, checksum, progress)
+        is_whole = partial(DOWNLOADS[name].is_whole, file)
+        if not is_whole(staging / file):
+            _fetch(f"{base_url}/{file}", staging / file, is_whole, progress)
     try:
         for leftover in staging.rglob(".*.part"):  # of a download that was killed
             leftover.unlink(missing_ok=True)
@@ -106,7 +135,7 @@ class _FileProgress:
         pass
 
 
-def _fetch(url: str, path: Path, checksum: str | None, progress: _FileProgress) -> None:
+def _fetch(url: str, path: Path, is_whole: Callable[[Path], bool], progress: _FileProgress) -> None:
     import pooch
     from requests import RequestException
 
@@ -118,18 +147,5 @@ def _fetch(url: str, path: Path, checksum: str | None, progress: _FileProgress) 
         except RequestException as error:
             cause = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
             raise KgdstError(f"{url} could not be fetched ({cause}). {mend}") from error
-        if not _is_whole(scratch, checksum):
-            fault = "its checksum is wrong" if checksum else "it is not whole JSON"
-            raise KgdstError(f"{url} is not the file that was expected: {fault}. {mend}")
-
-
-def _is_whole(path: Path, checksum: str | None) -> bool:
-    import pooch
-
-    try:
-        if checksum:
-            return bool(pooch.file_hash(str(path)) == checksum)
-        msgspec.json.decode(path.read_bytes(), type=list[msgspec.Raw])
-    except (OSError, msgspec.DecodeError, RecursionError):
-        return False
-    return True
+        if not is_whole(scratch):
+            raise KgdstError(f"{url} is not the file that was expected: its checksum is wrong. {mend}")

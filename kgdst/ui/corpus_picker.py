@@ -16,9 +16,16 @@ from kgdst.ui import shell, uploads
 from kgdst.ui.access import is_shared
 from kgdst.ui.actions import confirmed
 
-_NAMED = {"sample": "Sample: Singapore tours", "woz": "WOZ 2.0", "multiwoz": "MultiWOZ 2.2"}
+_NAMED = {
+    "sample": "Sample: Singapore tours",
+    "woz": "WOZ 2.0",
+    "multiwoz": "MultiWOZ 2.2",
+    "sgd": "Schema-Guided Dialogue",
+}
 _UPLOAD, _PATH = "Upload your own…", "A folder or file on this machine…"
-_FORMATS = "A CSV, TSV or .xlsx table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ or SGD as it was distributed."
+_FORMATS = (
+    "A CSV, TSV or .xlsx table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ, SGD or ConvLab as distributed."
+)
 
 
 def pick_corpus(

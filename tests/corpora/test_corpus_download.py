@@ -1,7 +1,7 @@
-import hashlib
 import subprocess
 import sys
 import threading
+from collections import Counter
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -43,10 +43,32 @@ def mirror(monkeypatch):
         server.shutdown()
 
 
-@pytest.fixture
-def multiwoz(mirror):
-    mirror.files = dict.fromkeys(DOWNLOADS["multiwoz"].files, "[]") | made.multiwoz()
+def stand_in(name, files, mirror, monkeypatch):
+    """Serve tiny files under upstream's names, and expect their checksums in place of the real ones."""
+    mirror.files = dict.fromkeys(DOWNLOADS[name].files, "[]") | files
+    sums = {file: DOWNLOADS[name].digest(made.as_bytes(mirror.files[file])) for file in DOWNLOADS[name].files}
+    monkeypatch.setitem(DOWNLOADS, name, replace(DOWNLOADS[name], files=sums))
     return mirror
+
+
+@pytest.fixture
+def multiwoz(mirror, monkeypatch):
+    return stand_in("multiwoz", made.multiwoz(), mirror, monkeypatch)
+
+
+def test_get_sgd(cli, mirror, monkeypatch):
+    stand_in("sgd", made.sgd() | {"test/schema.json": made.sgd()["dev/schema.json"]}, mirror, monkeypatch)
+    assert "CC BY-SA 4.0" in cli("corpus", "get", "sgd", "--base-url", mirror.url).err
+    assert Counter(file.partition("/")[0] for file in mirror.asked) == {"train": 128, "dev": 21, "test": 35}
+    assert load_corpus("sgd").services["Boats_2"].seen is False
+
+
+@pytest.mark.parametrize(("name", "files"), [("multiwoz", made.multiwoz()), ("sgd", made.sgd())])
+def test_whole_json_that_is_not_upstreams_is_refused(name, files, mirror):
+    mirror.files = files
+    with pytest.raises(KgdstError, match=r"dev/dialogues_001\.json is not the file that was expected"):
+        download_corpus(name, base_url=mirror.url)
+    assert not corpus_folder(name).exists()
 
 
 def test_get_then_load_by_name(cli, multiwoz):
@@ -61,8 +83,14 @@ def test_get_then_load_by_name(cli, multiwoz):
 
 
 def test_a_killed_download_leaves_no_corpus_and_resumes(multiwoz):
-    multiwoz.cut = "dev/dialogues_001.json"
-    command = [sys.executable, "-m", "kgdst", "corpus", "get", "multiwoz", "--base-url", multiwoz.url]
+    files = list(DOWNLOADS["multiwoz"].files)
+    multiwoz.cut = files[-4]
+    script = (
+        "from kgdst.corpora import DOWNLOADS, download_corpus;"
+        f"DOWNLOADS['multiwoz'].files.update({DOWNLOADS['multiwoz'].files});"
+        f"download_corpus('multiwoz', base_url='{multiwoz.url}')"
+    )
+    command = [sys.executable, "-c", script]
     with subprocess.Popen(command) as process:
         reached = multiwoz.halfway.wait(60)
         process.kill()
@@ -71,13 +99,13 @@ def test_a_killed_download_leaves_no_corpus_and_resumes(multiwoz):
         load_corpus("multiwoz")
     multiwoz.cut, multiwoz.asked = None, []
     folder = download_corpus("multiwoz", base_url=multiwoz.url)
-    assert multiwoz.asked == [f"{split}/dialogues_00{n}.json" for split in ("dev", "test") for n in (1, 2)]
+    assert multiwoz.asked == files[-4:]
     assert {str(file.relative_to(folder)) for file in folder.rglob("*.*")} == set(multiwoz.files)
 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("absent", "HTTP 404"), ("cut", "could not be fetched"), ("page", "not whole JSON")],
+    [("absent", "HTTP 404"), ("cut", "could not be fetched"), ("page", "its checksum is wrong")],
 )
 def test_a_failed_download_says_why(fault, message, multiwoz):
     multiwoz.go_on.set()
@@ -96,10 +124,7 @@ def test_checksums_are_checked_and_a_spoilt_file_is_fetched_again(mirror, monkey
     mirror.files = made.woz()
     with pytest.raises(KgdstError, match="its checksum is wrong"):
         download_corpus("woz", base_url=mirror.url)
-    sums = {
-        file: hashlib.sha256(made.as_bytes(mirror.files[file])).hexdigest() for file in DOWNLOADS["woz"].files
-    }
-    monkeypatch.setitem(DOWNLOADS, "woz", replace(DOWNLOADS["woz"], files=sums))
+    stand_in("woz", made.woz(), mirror, monkeypatch)
     (download_corpus("woz", base_url=mirror.url) / "data/woz/woz_test_en.json").write_text("[]")
     download_corpus("woz", base_url=mirror.url)
     assert list(load_corpus("woz").splits) == ["train", "dev", "test"]
@@ -118,7 +143,7 @@ def test_a_report_can_cancel(multiwoz):
 def test_an_unknown_name(cli):
     assert (
         cli("corpus", "get", "dstc4").err
-        == 'There is no download named "dstc4". Choose one of: woz, multiwoz.\n'
+        == 'There is no download named "dstc4". Choose one of: woz, multiwoz, sgd.\n'
     )
 
 
@@ -127,3 +152,10 @@ def test_the_real_woz_files_pass_their_checksums(mirror, shared):
     mirror.files = {f: (shared / "data/woz" / f.split("/")[-1]).read_bytes() for f in DOWNLOADS["woz"].files}
     download_corpus("woz", base_url=mirror.url)
     assert len(load_corpus("woz").split("test")) == 400
+
+
+@pytest.mark.realdata
+def test_real_sgd_and_multiwoz_files_pass_their_checksums(sgd_folder, multiwoz_folder):
+    files = [file.relative_to(sgd_folder).as_posix() for file in sgd_folder.glob("*/*.json")]
+    assert len(files) == 10 and all(DOWNLOADS["sgd"].is_whole(file, sgd_folder / file) for file in files)
+    assert DOWNLOADS["multiwoz"].is_whole("schema.json", multiwoz_folder / "schema.json")
