@@ -102,7 +102,7 @@ class Dialog:
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceSchema:
     """What SGD's official scorer needs to know of a service, whatever ontology a tracker is given."""
 
     slots: Mapping[str, str]  # our name for each -> the schema's
@@ -118,7 +118,7 @@ class Corpus:
     splits: Mapping[str, tuple[Dialog, ...]]
     files: tuple[Path, ...] = ()  # that it was read from, and that no output may replace
     notes: tuple[str, ...] = ()  # what its reader had to assume, for the user
-    services: Mapping[str, Service] = field(default_factory=dict)  # of a corpus with a schema.json
+    services: Mapping[str, ServiceSchema] = field(default_factory=dict)  # of a corpus with a schema.json
 
     def split(self, name: str) -> tuple[Dialog, ...]:
         if not self.splits.get(name):

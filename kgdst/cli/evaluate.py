@@ -1,6 +1,7 @@
 """`kgdst evaluate` and `kgdst score`."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,6 +37,9 @@ def evaluate_command(
     tracker: Annotated[str | None, typer.Option(metavar="NAME", help="zero-shot or fuzzy.")] = None,
     as_json: JsonOption = False,
     trackfile: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a DSTC4 track file.")] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write the frames for SGD's or MultiWOZ's own scorer.")
+    ] = None,
     by_slot: Annotated[bool, typer.Option("--by-slot", help="Score each topic and slot too.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap intervals.")] = 0,
     transcripts: TranscriptsOption = False,
@@ -47,6 +51,7 @@ def evaluate_command(
     from kgdst.evaluation.dstc4_files import TRACK_FILE, write_track
     from kgdst.evaluation.evaluate import evaluate, looks_words_up
     from kgdst.evaluation.metrics import has_labels
+    from kgdst.evaluation.prediction_files import check_predictions
     from kgdst.outputs import check_output
     from kgdst.trackers import build_tracker
     from kgdst.trackers.model_file import load_model
@@ -56,11 +61,15 @@ def evaluate_command(
         raise InputError("Give either --model FILE or --tracker NAME.")
     facts = open_graph(graph, no_graph)
     loaded = open_corpus(corpus, transcripts, ontology, looks_up=False)
-    inputs, labelled = (
-        (*loaded.files, *(graph or ()), *filter(None, [model])),
-        has_labels(loaded.split(split)),
-    )
+    inputs = (*loaded.files, *(graph or ()), *filter(None, [model]))
+    labelled = has_labels(loaded.split(split))
     cannot_score = f"{corpus}: {split} has no labels, so it is not scored."
+    if predictions:
+        check_predictions(predictions, loaded, inputs)
+        if trackfile and os.path.realpath(trackfile) == os.path.realpath(predictions):
+            raise InputError(
+                f"{predictions} is named for both --trackfile and --predictions. Give each its own."
+            )
     if trackfile:
         check_output(trackfile, TRACK_FILE, inputs)
     elif not labelled:
@@ -78,6 +87,8 @@ def evaluate_command(
         )
     if trackfile:
         write_track(trackfile, result.dialogs, result.track, inputs)
+    if predictions:
+        result.write_predictions(predictions, inputs)
     if not labelled:
         notice(f"{cannot_score} The frames are in {trackfile}.")
     if as_json:
@@ -85,6 +96,7 @@ def evaluate_command(
         print(json.dumps(scores | _conditions(result)))
     elif labelled:
         _print_scores(_scores(result, by_slot, seed))
+        _print_other_scores(result, by_slot)
         _print_conditions(result)
 
 
@@ -113,6 +125,8 @@ def _scores(result: "Evaluation", by_slot: bool, seed: int) -> dict[str, Any]:
         "intervals": result.intervals(seed),
         "official": result.official.as_dict(),
     }
+    for name in ("sgd", "multiwoz", "overlap", "out_of_reach"):
+        document[name] = (found := getattr(result, name)) and asdict(found)
     if by_slot:
         document["slots"] = [
             {"topic": topic, "slot": slot, **scores.as_dict()}
@@ -128,6 +142,27 @@ def _conditions(result: "Evaluation") -> dict[str, Any]:
         "knowledge": asdict(result.knowledge),
         "unresolved": sorted(result.unresolved),
     }
+
+
+def _print_other_scores(result: "Evaluation", by_slot: bool) -> None:
+    if result.sgd:
+        print("SGD's official goal accuracy, by service frame")
+        print(" ", *(f"{column:>9}" for column in ("joint", "average", "frames")), " services")
+        for name, found in (result.sgd.parts() | (dict(result.sgd.services) if by_slot else {})).items():
+            average = "-" if found.average is None else f"{found.average:.3f}"
+            print(f"  {found.joint:9.3f} {average:>9} {found.frames:9,}  {name}")
+    if result.multiwoz:
+        print(f"Joint goal accuracy over MultiWOZ's five domains: {result.multiwoz.joint:.3f}.")
+    if overlap := result.overlap:
+        print(
+            f"With a value right if its words hold the gold's, or the reverse: F {overlap.f1:.3f}, "
+            f"precision {overlap.precision:.3f}, recall {overlap.recall:.3f}."
+        )
+    worst = ", ".join(f"{slot} {count:,}" for slot, count in list(result.out_of_reach.slots.items())[:3])
+    print(
+        f"Gold values that the tracker could never give: {result.out_of_reach}."
+        + f" Most: {worst}." * bool(worst)
+    )
 
 
 def _print_conditions(result: "Evaluation") -> None:

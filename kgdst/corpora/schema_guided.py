@@ -18,7 +18,7 @@ from kgdst.corpora.assembly import (
 from kgdst.corpora.ontology import parse_ontology
 from kgdst.corpora.ontology.services import service_slot
 from kgdst.corpora.source import CorpusFiles, nearest
-from kgdst.dialog import Corpus, Dialog, Frame, Label, Service
+from kgdst.dialog import Corpus, Dialog, Frame, Label, ServiceSchema
 from kgdst.files import parse_json
 from kgdst.ontology import Ontology
 
@@ -94,7 +94,7 @@ def _schema_ontology(source: CorpusFiles, schemas: list[str]) -> Ontology:
     return parse_ontology(joined, source.name)
 
 
-def _services(source: CorpusFiles, schemas: list[str], files: list[str]) -> dict[str, Service]:
+def _services(source: CorpusFiles, schemas: list[str], files: list[str]) -> dict[str, ServiceSchema]:
     # Train's schema says what was seen, even if its dialogs are not here.
     in_train = [file for file in (*files, *source.named("schema.json")) if split_of(file) == "train"]
     trained = _schema_files(source, sorted(in_train, key=lambda file: file.count("/"))[:1])
@@ -103,7 +103,7 @@ def _services(source: CorpusFiles, schemas: list[str], files: list[str]) -> dict
     for file in schemas:
         for service in source.load(file, list[_Service]):
             slots = {service_slot(service.service_name, slot.name): slot for slot in service.slots}
-            services[service.service_name] = Service(
+            services[service.service_name] = ServiceSchema(
                 {name: slot.name for name, slot in slots.items()},
                 frozenset(name for name, slot in slots.items() if _is_categorical(slot)),
                 service.service_name in seen if trained else None,
@@ -115,7 +115,9 @@ def _is_categorical(slot: _Slot) -> bool:
     return bool(slot.possible_values) if slot.is_categorical is None else slot.is_categorical
 
 
-def _slot_names(source: CorpusFiles, file: str, services: Mapping[str, Service]) -> list[tuple[str, str]]:
+def _slot_names(
+    source: CorpusFiles, file: str, services: Mapping[str, ServiceSchema]
+) -> list[tuple[str, str]]:
     """Services and their slots as the files name them. MultiWOZ puts the service in the slot's name."""
     if services:
         return [(name, slot) for name, service in services.items() for slot in service.slots.values()]

@@ -1,16 +1,30 @@
 """Running a tracker over a split, through the same call as the Dialog page, and scoring its frames."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from kgdst.corpora.spelling import Speller
-from kgdst.dialog import Corpus, Dialog, Progress, Report, silent
+from kgdst.dialog import Corpus, Dialog, Frame, Progress, Report, silent
 from kgdst.errors import InputError
 from kgdst.evaluation.dstc4_files import Track, official_scores
-from kgdst.evaluation.metrics import Intervals, Predictions, Scorer, Scores, has_labels
+from kgdst.evaluation.metrics import (
+    Intervals,
+    Metrics,
+    Predictions,
+    Scorer,
+    Scores,
+    has_labels,
+    require_labels,
+)
+from kgdst.evaluation.multiwoz import FiveDomains, five_domains, is_multiwoz
+from kgdst.evaluation.overlap import has_text_slots, overlap_scores
+from kgdst.evaluation.prediction_files import write_predictions
 from kgdst.evaluation.provenance import KnowledgeUsed
+from kgdst.evaluation.reach import OutOfReach, out_of_reach
+from kgdst.evaluation.sgd import ServiceScores, is_sgd, service_scores
 from kgdst.evaluation.value_order import in_gold_order
 from kgdst.linking.warming import warm
 from kgdst.ontology import Ontology
@@ -32,6 +46,7 @@ class Evaluation:
     knowledge: KnowledgeUsed
     unresolved: frozenset[str]  # words that the cache lacked, which only offline allows
     gold_topic: bool  # the tracker had several topics, and was told each turn's
+    tracker: Tracker = field(repr=False, compare=False)
 
     @property
     def dataset(self) -> str:
@@ -76,6 +91,51 @@ class Evaluation:
         return official_scores(self.dialogs, self.track)
 
     @cached_property
+    def sgd(self) -> ServiceScores | None:
+        """SGD's official scores, by service frame; None for another corpus."""
+        if not is_sgd(self.corpus):
+            return None
+        require_labels(self.dialogs)
+        return service_scores(self.dialogs, self._as_given, self.corpus.services)
+
+    @cached_property
+    def multiwoz(self) -> FiveDomains | None:
+        """MultiWOZ's usual joint goal accuracy; None for another corpus."""
+        if not is_multiwoz(self.corpus):
+            return None
+        require_labels(self.dialogs)
+        return five_domains(self.dialogs, self._as_given)
+
+    @cached_property
+    def overlap(self) -> Metrics | None:
+        """Schedule 1, if a value need only hold the gold's words or the reverse; None with no text slot."""
+        ontology = self.corpus.ontology
+        return overlap_scores(self.dialogs, self.frames, ontology) if has_text_slots(ontology) else None
+
+    @cached_property
+    def out_of_reach(self) -> OutOfReach:
+        """The gold values that the tracker could never give."""
+        speller = Speller(self.tracker.ontology.topics)
+        return out_of_reach(self.tracker, list(map(speller.dialog, self.dialogs)))
+
+    def write_predictions(self, path: Path | str, inputs: Iterable[Path] = ()) -> None:
+        """Write the frames for SGD's official scorer, or for MultiWOZ_Evaluation."""
+        write_predictions(Path(path), self.corpus, self.split, self._as_given, inputs)
+
+    @cached_property
+    def _as_given(self) -> Predictions:
+        """Official scorers give part marks for a free value's spelling, so it stays the tracker's own."""
+        ontology = self.corpus.ontology
+        speller = Speller(ontology)
+        free = {slot for slot in ontology.slots if ontology.spec(slot).type == "text"}
+
+        def spell(frame: Frame) -> Frame:
+            given = {speller.slot(slot): values for slot, values in frame.items()}
+            return {s: given[s] if s in free else values for s, values in speller.frame(frame).items()}
+
+        return [[spell(state.frame) for state in states] for states in self.states]
+
+    @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.dialogs)
 
@@ -97,7 +157,7 @@ def evaluate(
         report(Progress(f"Tracking {split}", len(states), len(dialogs)))
     seconds = time.perf_counter() - started
     gold_topic = _tells_topic(dialogs, tracker.ontology)
-    return Evaluation(corpus, split, tuple(states), seconds, used, frozenset(unresolved), gold_topic)
+    return Evaluation(corpus, split, tuple(states), seconds, used, frozenset(unresolved), gold_topic, tracker)
 
 
 def looks_words_up(tracker: Tracker, dialogs: Sequence[Dialog]) -> bool:

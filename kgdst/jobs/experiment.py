@@ -157,5 +157,9 @@ class _ExperimentRunner:
             len(scored.unresolved),
             scored.gold_topic,
             scored.unlabelled,
+            scored.sgd,
+            scored.multiwoz,
+            scored.overlap,
+            scored.out_of_reach,
         )
         self.job.save("outcome", result, tracker.name)

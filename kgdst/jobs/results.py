@@ -17,6 +17,9 @@ from kgdst.evaluation.coverage import Coverage
 from kgdst.evaluation.dstc4_files import Track, official_scores
 from kgdst.evaluation.grid import Grid
 from kgdst.evaluation.metrics import ALL, METRICS, Intervals, Metrics, Scores
+from kgdst.evaluation.multiwoz import FiveDomains
+from kgdst.evaluation.reach import OutOfReach
+from kgdst.evaluation.sgd import ServiceScores
 from kgdst.jobs.run import Run
 from kgdst.jobs.store import RunStore
 from kgdst.ontology import Ontology
@@ -56,6 +59,10 @@ class TrackerResult:
     unresolved: int  # words of the scored split
     gold_topic: bool = False  # the tracker was told each turn's topic
     unlabelled: int = 0  # turns that the scores leave out, for lack of a label
+    sgd: ServiceScores | None = None
+    multiwoz: FiveDomains | None = None
+    overlap: Metrics | None = None
+    out_of_reach: OutOfReach | None = None
 
 
 def on_schedule(scores: Scores, schedule: int) -> Metrics:
