@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 DONTCARE = "dontcare"
 ONLY_TOPIC = "GOAL"  # the topic of an ontology that names none
+MAX_WEIGHT = 1e6  # of an edge of a user's graph
 
 Row: TypeAlias = Mapping[str, tuple[str, ...]]
 SlotType: TypeAlias = Literal["choice", "text", "number", "time", "date", "boolean", "wikidata"]

@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kgdst.errors import InputError
-from kgdst.ontology import Fact
+from kgdst.ontology import MAX_WEIGHT, Fact
 
 ALIAS = "alias"  # the relation from a node to another way to say it
 UNNAMED = "implies"  # the relation of an edge that has a direction but no name
-MAX_WEIGHT = 1e6
 LONGEST_ATTRIBUTE = 200  # characters; a longer cell or literal is prose, and no node
 
 _ALIASES = frozenset({ALIAS, "aliases", "synonym", "synonyms", "alsoknownas", "aka", "name", "label"})

@@ -1,13 +1,12 @@
 """An ontology as models, runs and saved dialogs carry it: every field, so nothing is assumed again."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from kgdst.errors import InputError
-from kgdst.ontology import Ontology
+from kgdst.ontology import MAX_WEIGHT, Ontology
 
 FORMAT = 2  # format 1 is a file that a person could have written
 
@@ -25,7 +24,7 @@ def is_stored(document: Any) -> bool:
 def read_stored(document: Mapping[str, Any], name: str) -> Ontology:
     try:
         ontology = msgspec.convert(document, Ontology)
-        if not all(math.isfinite(fact.weight) and fact.weight >= 0 for fact in ontology.facts):
+        if not all(0 <= fact.weight <= MAX_WEIGHT for fact in ontology.facts):
             raise ValueError("an edge has a bad weight")
     except (msgspec.ValidationError, ValueError) as error:
         raise InputError(
