@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kgdst.files import replacing
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 PACKAGE = Path(__file__).parent
 DATA = PACKAGE / "data"
 IN_CHECKOUT = (PACKAGE.parent / "cache" / "README.md").is_file()

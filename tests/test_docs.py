@@ -1,6 +1,7 @@
 """The manual's commands run, its options exist, and its links lead somewhere."""
 
 import os
+import pkgutil
 import re
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from conftest import PATH, ROOT
 from typer.main import get_command
 
+import kgdst
 from kgdst.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,3 +74,33 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     (code,) = blocks(page, "python")
     exec(code, {"__name__": __name__})
     assert "Metrics(accuracy=0." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "docs" / "tour.ipynb"], ids=lambda page: page.name)
+def test_the_docs_show_only_exported_names(page):
+    text = page.read_text("utf-8")
+    assert re.findall(r"(?:from|import) kgdst\.[\w.]+", text) == []
+    used = set(re.findall(r"(?<![\w.])kgdst\.(\w+)(?=[(.])", text))
+    assert [name for name in used if name not in kgdst.__all__] == []
+
+
+def test_every_export_loads_and_is_in_the_reference():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in kgdst.__all__ if getattr(kgdst, name) and name not in reference] == [
+        "__version__"
+    ]
+
+
+RELEASED = """corpora:load_corpus dialog:Ontology evaluation.evaluate:evaluate evaluation.grid:run_grid
+evaluation.grid:threshold_scores induction.draft:draft induction.draft:to_ontology induction.pipeline:induce
+iteration:iterate iteration:objective knowledge.edge_list:parse_edge_list knowledge.source:Knowledge
+propagation:propagate settings:DATA settings:Settings trackers:build_tracker trackers:train_tracker
+trackers.base:Belief trackers.model_file:save_model ui.export:pyvis_page ui.picture:dialog_picture""".split()
+
+
+@pytest.mark.parametrize("path", RELEASED)
+def test_an_import_from_the_released_docs_works_or_has_an_upgrade_step(path):
+    try:
+        pkgutil.resolve_name(f"kgdst.{path}")
+    except (ImportError, AttributeError):
+        assert f"`kgdst.{path.replace(':', '.')}`" in (ROOT / "CHANGELOG.md").read_text("utf-8")

@@ -32,19 +32,19 @@ class SlotChooser:
         self.slots, self._words = _slot_words(ontology, self._topic, turn.domains)
         heads = ((slot, split_slot(ontology, slot)[1]) for slot in self.slots)
         self.named = [(slot, start) for slot, head in heads for start, _ in names.get(head, ())]
-        self._hints: dict[str, dict[int, float]] = defaultdict(dict)  # slot -> token -> how much it tells
+        self.hints: dict[str, dict[int, float]] = defaultdict(dict)  # slot -> token -> how much it tells
         for position, token in enumerate(tokens):
             for slot, weight in self._words.get(root(token.word), {}).items():
                 # The "in" of check-in tells only after "check".
-                if not token.stop or position - 1 in self._hints[slot]:
-                    self._hints[slot][position] = weight
+                if not token.stop or position - 1 in self.hints[slot]:
+                    self.hints[slot][position] = weight
         for slot, position in self.named:
-            self._hints[slot][position] = 1.0
+            self.hints[slot][position] = 1.0
 
     def note_question(self, offered: Collection[Candidate]) -> None:
         """After a system turn. "Thai or Indian?" asks about the food, and "Where from?" about the origin."""
         tokens, counts = self._tokens, Counter(candidate.slot for candidate in offered)
-        told = {slot: sum(hints.values()) for slot, hints in self._hints.items()}
+        told = {slot: sum(hints.values()) for slot, hints in self.hints.items()}
         way, shape = cues.asked_direction(tokens), cues.asked_shape(tokens)
         for slot in self.slots:
             fits = (way is not None and way == self.direction(slot)) + (shape == self.shape(slot))
@@ -77,7 +77,7 @@ class SlotChooser:
         last = end + (2 if shape == "number" else 1)  # "two business class seats"
         score = sum(
             weight / (1 + max(start - 1 - position, position - end, 0))
-            for position, weight in self._hints.get(option.slot, {}).items()
+            for position, weight in self.hints.get(option.slot, {}).items()
             if start - 3 <= position <= last and tokens[position].clause == tokens[start].clause
         )
         hinted = SLOT_WORDS["before"].get(shape, {}).get(tokens[start - 1].word if start else "", "").split()

@@ -47,7 +47,7 @@ class CacheError(KgdstError):
     """The cache file cannot be used."""
 
 
-class Entry(NamedTuple):
+class CachedAnswer(NamedTuple):
     key: str
     source: str
     answer: tuple[Any, ...]  # empty when the source has no such thing
@@ -68,12 +68,13 @@ class Cache:
     def __init__(self, home: Path) -> None:
         self.path = home / "wikidata.sqlite"
 
-    def read(self, kind: str, keys: Sequence[str]) -> list[Entry]:
+    def read(self, kind: str, keys: Sequence[str]) -> list[CachedAnswer]:
         where = "kind = ? AND key IN (SELECT value FROM json_each(?))"
         rows = self._rows("answers", where, [kind, json.dumps(keys, ensure_ascii=False)])
         with self._explaining():
             return [
-                Entry(r["key"], r["source"], DECODERS[kind].decode(r["answer"]), r["fetched"]) for r in rows
+                CachedAnswer(r["key"], r["source"], DECODERS[kind].decode(r["answer"]), r["fetched"])
+                for r in rows
             ]
 
     def write(self, kind: str, source: str, answers: Mapping[str, tuple[Any, ...]]) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Generic
 from kgdst.dialog import Progress, Report, silent
 from kgdst.errors import InputError, UnresolvedError
 from kgdst.settings import Settings
-from kgdst.wikidata.cache import Cache, CacheError, Entry
+from kgdst.wikidata.cache import Cache, CachedAnswer, CacheError
 from kgdst.wikidata.client import SparqlError
 from kgdst.wikidata.digests import Digest, unnamed
 from kgdst.wikidata.queries import ITEMS, MEMBERS, SENSES, Answer, Item, Question
@@ -172,7 +172,7 @@ class Knowledge:
                 result.found[key] = answer
             elif (kind, key) not in self._uncached:
                 wanted.append(key)
-        entries: dict[str, list[Entry]] = defaultdict(list)
+        entries: dict[str, list[CachedAnswer]] = defaultdict(list)
         try:
             for entry in self.cache.read(kind, wanted) if wanted else ():
                 entries[entry.key].append(entry)
