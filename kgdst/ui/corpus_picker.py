@@ -9,6 +9,7 @@ import streamlit as st
 
 from kgdst.corpora import DOWNLOADS, corpus_folder, download_corpus, table_template
 from kgdst.corpora.choice import CorpusChoice
+from kgdst.corpora.ontology import SUFFIXES
 from kgdst.dialog import Progress
 from kgdst.errors import KgdstError
 from kgdst.jobs import limits
@@ -26,14 +27,21 @@ _UPLOAD, _PATH = "Upload your own…", "A folder or file on this machine…"
 _FORMATS = (
     "A CSV, TSV or .xlsx table, or a zip of DSTC4, DSTC2, WOZ, MultiWOZ, SGD or ConvLab as distributed."
 )
+_ONTOLOGY_HELP = (
+    "Tick this first. Without one, the slots, their types and their values are read off the labels."
+)
 
 
 def pick_corpus(
-    key: str, check: Callable[[CorpusChoice], object] = CorpusChoice.load, formats: str = _FORMATS
+    key: str,
+    check: Callable[[CorpusChoice], object] = CorpusChoice.load,
+    formats: str = _FORMATS,
+    with_ontology: bool = False,
 ) -> CorpusChoice | None:
     """The chosen corpus, or None while there is none. Call it within `shell.explaining()`.
 
     `check` raises InputError for an upload that the page cannot use, which is then not kept.
+    `with_ontology` lets a table be uploaded with its ontology.
     """
     shared = is_shared()
     mine = {path.parent.name: path for path in uploads.my_uploads()}
@@ -47,7 +55,7 @@ def pick_corpus(
     option = st.selectbox("Corpus", titles, format_func=titles.__getitem__, key=key, persist_state="session")
 
     if option == _UPLOAD:
-        _upload(key, check, formats)
+        _upload(key, check, formats, with_ontology)
     elif option == _PATH and not shared:
         typed = st.text_input("Path", key=f"{key}-path", persist_state="session", help=formats)
         if typed := typed.strip().strip("\"'"):
@@ -82,9 +90,17 @@ def _offer_removal(key: str, path: Path) -> None:
             _choose(key, "sample")
 
 
-def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str) -> None:
+def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str, with_ontology: bool) -> None:
     limit = limits.UPLOAD_MB if is_shared() else None
     file = st.file_uploader(formats, max_upload_size=limit, key=f"{key}-file")
+    sent = (file.name, file.getvalue()) if file else None
+    if with_ontology and st.checkbox("My table has an ontology", key=f"{key}-paired", help=_ONTOLOGY_HELP):
+        ontology = st.file_uploader("Its ontology", SUFFIXES, max_upload_size=limit, key=f"{key}-ontology")
+        sent = (
+            uploads.zip_with_ontology(*sent, ontology.name, ontology.getvalue())
+            if sent and ontology
+            else None
+        )
     st.download_button(
         "Template for a table",
         table_template().encode("utf-8-sig"),
@@ -95,9 +111,9 @@ def _upload(key: str, check: Callable[[CorpusChoice], object], formats: str) -> 
         type="tertiary",
         icon=":material/download:",
     )
-    if file is not None:
+    if sent:
         kept = uploads.my_uploads()
-        path = uploads.keep(file.name, file.getvalue())
+        path = uploads.keep(*sent)
         try:
             check(CorpusChoice(path.name, str(path)))
         except KgdstError:

@@ -36,6 +36,20 @@ def keep(name: str, data: bytes) -> Path:
     return path
 
 
+def zip_with_ontology(name: str, table: bytes, ontology_name: str, ontology: bytes) -> tuple[str, bytes]:
+    """A table and its ontology as the name and content of one upload."""
+    path = PurePath(safe_name(name))
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise InputError(
+            f"{path} is not a CSV, TSV or .xlsx table. A zip holds its own ontology, so untick the box."
+        )
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:  # with no dates, so the same files make the same upload
+        archive.writestr(zipfile.ZipInfo(path.name), table)
+        archive.writestr(zipfile.ZipInfo(f"ontology{PurePath(ontology_name).suffix}"), ontology)
+    return f"{path.stem}.zip", packed.getvalue()
+
+
 def remove(path: Path) -> None:
     """Unless a run has yet to read it."""
     if path in my_uploads():

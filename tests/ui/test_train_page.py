@@ -12,6 +12,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from train_corpus import MARKDOWN, write_corpus
 
+from kgdst.corpora import table_template
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.dialog import Corpus, Dialog, Label, Progress, Turn
 from kgdst.evaluation import published
@@ -239,6 +240,22 @@ def test_a_bad_upload_is_explained_and_a_good_one_is_chosen(home, app, tmp_path)
     app.file_uploader[0].upload("good.csv", Path(write_corpus(tmp_path / "t.csv").path).read_bytes()).run()
     button(app, "Train").click().run()
     assert len(RunStore(home).active()[0].request_as(Experiment).corpus.load().split("train")) == 8
+
+
+def test_a_table_is_uploaded_with_its_yaml_ontology(home, app, tmp_path):
+    app.run().selectbox("train-corpus").select("Upload your own…").run()
+    app.checkbox("train-corpus-paired").check().run()
+    app.file_uploader[0].upload("t.csv", table_template().encode()).run()
+    assert button(app, "Train").disabled  # it waits for the second file
+    app.file_uploader[1].upload("menu.yml", b"slots:\n  food: {type: txet}").run()
+    assert any("ontology.yml, line 2, slot food" in html.proto.body for html in app.get("html"))
+    app.file_uploader[1].upload("menu.yaml", b"slots:\n  food: text\n  area: [north, south, east]").run()
+    button(app, "Train").click().run()
+    ontology = RunStore(home).active()[0].request_as(Experiment).corpus.load().ontology
+    assert (ontology.spec("food").type, ontology.topics["GOAL"]["area"]) == (
+        "text",
+        ("north", "south", "east"),
+    )
 
 
 def test_a_corpus_is_downloaded_on_request_and_then_read(home, app, monkeypatch):

@@ -27,7 +27,7 @@ _REMARKS = ("about", "name", "comment", "version")
 _DSTC4_OWN = "pilot_tagsets"  # only the challenge's own file has this key
 _UNTRACKED = (_DSTC4_OWN, "requestable", "method")  # in DSTC4's, DSTC2's and WOZ's own files
 _DSTC4_SUBJECT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
-_STORED_KEYS = ["tagsets", "knowledge", "several_values", "both_speakers"]  # of a model or run in format 1
+_STORED_KEYS = {"tagsets", "knowledge", "several_values", "both_speakers"}  # of a model or run in format 1
 
 
 def read_written(document: Entry) -> Ontology:
@@ -35,7 +35,7 @@ def read_written(document: Entry) -> Ontology:
     dstc4, tables = style == "tagsets", read_tables(document)
     entries, descriptions = _topics(document, style)
     # DSTC4's labels hold only what was said of a place, and its dialogs are what the starter graph is for.
-    stored = document.keys() == _STORED_KEYS
+    stored = set(document.keys()) == _STORED_KEYS
     as_dstc4 = stored or document[_DSTC4_OWN].given
 
     def usual(slot: str) -> SlotSpec | None:

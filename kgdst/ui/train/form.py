@@ -65,7 +65,7 @@ def show_form(busy: bool) -> None:
     left, right = st.columns([2, 3])
     choice, statistics = None, None
     with left, shell.explaining():
-        choice = pick_corpus("train-corpus", check=inspect_corpus)
+        choice = pick_corpus("train-corpus", check=inspect_corpus, with_ontology=True)
         statistics = inspect_corpus(choice).statistics if choice else None
     row = right.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom")
     with row:
