@@ -152,6 +152,12 @@ def test_only_the_slots_that_hold_several_values_add_them_up(name, knowledge):
     assert (set(frame["food"]), frame["area"]) == ({"thai", "indian"}, ("south",))
 
 
+def test_other_hypotheses_are_not_sent_to_wikidata(ranker, service):
+    turn = Turn("a glimlet", hypotheses=(("a glimlet", 0.6), ("a thimble", 0.4)))
+    track_dialog(ranker, [turn], Knowledge.from_env())
+    assert "glimlet" in str(service.queries) and "thimble" not in str(service.queries)
+
+
 def test_a_label_counts_however_it_is_spelled():
     inventory = Inventory(Ontology({"GOAL": {"type": ("hotel", "bed and breakfast")}}))
     assert inventory.pairs("GOAL", {"type": ("Bed & Breakfast",)}) == [1]

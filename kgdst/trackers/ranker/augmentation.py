@@ -44,7 +44,7 @@ def augment(linker: Linker, inventory: Inventory, chance: random.Random) -> list
                 words[place] = chance.choice(near[values[place]])
         held, turns, labels = [], [], list[Label | None]()
         # Often another slot is filled first, and must come through untouched.
-        others = [other for other in inventory.topic_slots[topic] if other != slot and other in choices]
+        others = [other for other in choices if other != slot and inventory.slots[other].topic == topic]
         if others and chance.random() < _BYSTANDER_SHARE:
             other = chance.choice(others)
             held.append((inventory.slots[other].name, chance.choice(choices[other])))

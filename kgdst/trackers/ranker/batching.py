@@ -29,6 +29,8 @@ class Bags(NamedTuple):
 class EncodedTurn(NamedTuple):
     bags: Bags
     proposals: list[tuple[int, int, int, int]]  # the pair, the reason, the context's bag, and its own
+    gold: list[int] | None = None  # its label's pairs
+    size: int = 0  # of its label, with any values outside the ontology
 
 
 class Batch(NamedTuple):
@@ -38,6 +40,7 @@ class Batch(NamedTuple):
     row: Ints  # by proposal
     pair: Ints
     carried_from: Ints  # the held pair behind each of the last proposals
+    turns: Sequence[EncodedTurn]  # by row
 
 
 def _bags(bags: Sequence[Bag], number: Numbering) -> Bags:
@@ -97,7 +100,7 @@ class Layout:
         starts = np.cumsum([0, *(len(turn.bags.sizes) for turn in turns)])
         worded = np.array([np.full_like(row, _TURN_BAG), context, own]) + starts[row]
         picks = np.vstack([worded, used.searchsorted(picks) + starts[-1]])
-        return Batch(bags, picks, np.hstack([filled, state.recency]), row, pair, held[len(said) :])
+        return Batch(bags, picks, np.hstack([filled, state.recency]), row, pair, held[len(said) :], turns)
 
 
 def _role(slot: NumberedSlot, reason: str) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 _PRIOR = 20.0  # holds the fit near "no change" when there are few values to fit
@@ -22,8 +23,6 @@ def calibrate(beliefs: ArrayLike, scaling: Sequence[float]) -> NDArray[np.float6
 
 
 def fit_scaling(beliefs: ArrayLike, right: ArrayLike) -> list[float]:
-    from scipy.optimize import minimize
-
     def cost(scaling: Sequence[float]) -> Any:
         chances = calibrate(beliefs, scaling)
         misfit = -np.log(np.where(right, chances, 1 - chances) + 1e-12).sum()

@@ -26,13 +26,7 @@ class Episode(NamedTuple):
     labels: Sequence[Label | None]
 
 
-class LabelledTurn(NamedTuple):
-    turn: EncodedTurn
-    gold: list[int] | None  # its pairs
-    size: int  # of the gold frame, with any values outside the ontology
-
-
-Encoded: TypeAlias = Sequence[Sequence[LabelledTurn]]  # for each episode, the turns that can change the frame
+Encoded: TypeAlias = Sequence[Sequence[EncodedTurn]]  # for each episode, the turns that can change the frame
 
 
 def episodes_of(dialogs: Iterable[Dialog], ontology: Ontology) -> Iterator[Episode]:
@@ -71,7 +65,7 @@ class Dataset:
         return [self._utterance(text, tracked and text == turn.text, topic) for text in hypotheses(turn)]
 
     def encode(self, episodes: Sequence[Episode], phrases: Phrasebook, number: Numbering) -> Encoded:
-        inventory, encoded = self._inventory, list[list[LabelledTurn]]()
+        inventory, encoded = self._inventory, list[list[EncodedTurn]]()
         for topic, turns, labels in episodes:
             self._report(Progress("Describing turns", len(encoded), len(episodes)))
             featuriser = Featuriser(inventory, phrases, self._local.base, topic)
@@ -80,7 +74,7 @@ class Dataset:
                 bag, proposals = featuriser.step(turn, index, self.nbest(turn, topic))
                 if is_tracked(turn, inventory.ontology):
                     gold, size = (inventory.pairs(topic, label.frame), label.size) if label else (None, 0)
-                    encoded[-1].append(LabelledTurn(encode(bag, proposals, number), gold, size))
+                    encoded[-1].append(encode(bag, proposals, number)._replace(gold=gold, size=size))
         return encoded
 
     def passages(self, episodes: Sequence[Episode]) -> Iterator[Passage]:

@@ -3,7 +3,7 @@
 Almost no feature names a value. They say how it was mentioned, so what is learned of one holds for all.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from math import exp
@@ -58,36 +58,31 @@ class Featuriser:
 
     def __init__(self, inventory: Inventory, phrases: Phrasebook, base: BaseGraph, topic: str) -> None:
         self._inventory, self._phrases, self._topic = inventory, phrases, topic
-        self._slots = {slot: inventory.slots[slot] for slot in inventory.topic_slots[topic]}
-        self._past: deque[Spoken] = deque(maxlen=_MEMORY)  # latest first
+        self._slots = {i: slot for i, slot in enumerate(inventory.slots) if slot.topic == topic}
+        self._past: list[Spoken] = []  # latest first
         self._domains: dict[str, int] = {}  # -> the turn that last named it
         self._nbest = NBestHistory(inventory)
-        self._turns, self._silence = 0, Utterance("", (), (), base, inventory, topic)
+        self._silence = Utterance("", (), (), base, inventory, topic)
 
     def step(self, turn: Turn, index: int, nbest: Sequence[Utterance]) -> tuple[Bag, list[Proposal]]:
         """The whole turn's bag, and its proposals. A turn that cannot change the frame has none."""
         ontology, now = self._inventory.ontology, Spoken(nbest[0], index, turn.speaker[0])
         if now.who == "u" and self._past and self._past[0].who == "u" and not ontology.both_speakers:
-            self._remember(Spoken(self._silence, index, "s"))  # one's own last turn asks and offers nothing
-        self._domains |= {s.domain: self._turns for s in self._slots.values() if s.domain in now.text.names}
-        bag: Bag = {}
-        proposals = []
+            self._past.insert(0, Spoken(self._silence, index, "s"))  # one's own turn asks and offers nothing
+        domains = {slot.domain for slot in self._slots.values()}
+        self._domains |= dict.fromkeys(now.text.names.keys() & domains, len(self._past))
+        bag, proposals = {}, []
         if is_tracked(turn, ontology):
             self._nbest.add(turn, nbest)
-            about = self._slot_features(now.text)
+            bag, about = self._turn_bag(now), self._slot_features(now.text)
             proposals = list(self._current(now, nbest))
             proposals += self._earlier(now.text, {p.pair for p in proposals if p.reason == Reason.SAID})
             proposals += self._dontcare(now, about)
             for pair, reason, _, _, features in proposals:
                 kind = "said" if reason < Reason.OFFERED else reason.name
                 features += [f"{kind} {name}" for name in about[self._inventory.slot_of[pair]]]
-            bag = self._turn_bag(now)
-        self._remember(now)
+        self._past.insert(0, now)
         return bag, proposals
-
-    def _remember(self, spoken: Spoken) -> None:
-        self._past.appendleft(spoken)
-        self._turns += 1
 
     def _mentioned(self, text: Utterance, is_best: bool) -> Iterator[tuple[int, Reason, ValueMention]]:
         inventory = self._inventory
@@ -114,7 +109,7 @@ class Featuriser:
                 continue
             shared = self._nbest.pair_features(pair, rank, sum(self._nbest.latest[r][1] for r in mentions))
             shared.append(f"value {self._slots[slot].head} {key}")
-            for age, past in enumerate(self._past):
+            for age, past in enumerate(self._past[:_MEMORY]):
                 if key in past.text.named.get(slot, ()):
                     shared.append(f"echoes {past.who} {min(age, 2)}")
             for mention in mentions[rank]:
@@ -123,7 +118,7 @@ class Featuriser:
 
     def _earlier(self, reply: Utterance, taken: set[int]) -> Iterator[Proposal]:
         """What the last turn named, and what the system did before that."""
-        for age, past in enumerate(self._past):
+        for age, past in enumerate(self._past[:_MEMORY]):
             if age and (past.who == "u" or self._inventory.ontology.both_speakers):
                 continue
             for mention, slot, pair in [entry for entry in past.text.found if entry[2] not in taken]:
@@ -198,19 +193,19 @@ class Featuriser:
                 features.append(f"asked late={late} values={offered}")
             if domain in self._domains:
                 features.append(f"domain latest={self._domains[domain] == max(self._domains.values())}")
-                features.append(f"domain age {min(self._turns - self._domains[domain], 3)}")
+                features.append(f"domain age {min(len(self._past) - self._domains[domain], 3)}")
         return found
 
-    def _turn_bag(self, now: Spoken) -> Bag:
+    def _turn_bag(self, now: Spoken) -> dict[str, float]:
         bag: dict[str, float] = defaultdict(float)
         for text, weight in self._nbest.latest:
             for gram in (grams := dict.fromkeys(text.grams("now"))):
                 bag[gram] += 1.5 * weight / (len(grams) + 4) ** 0.5
-        past = [spoken.text for spoken in self._past][:3]
+        past = [spoken.text for spoken in self._past[:3]]
         for age, text in enumerate(past):
             names = text.grams("last") if age == 0 else [f"before {word}" for word in text.masked]
             bag.update(dict.fromkeys(names, (1.0 if age == 0 else 0.5) / (len(names) + 4) ** 0.5))
-        facts = [f"turn {min(self._turns, 6)}", f"speaker {now.who}", *self._nbest.turn_features()]
+        facts = [f"turn {min(len(self._past), 6)}", f"speaker {now.who}", *self._nbest.turn_features()]
         if len(past) > 2 and past[2].masked[:3] == past[0].masked[:3]:
             facts.append("asked again")
         if cues.is_correction(now.text.tokens):

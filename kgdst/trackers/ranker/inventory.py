@@ -27,7 +27,6 @@ class Inventory:
         self.ontology = ontology
         self.slots: list[NumberedSlot] = []
         self.values: list[str] = []  # by pair
-        self.topic_slots: dict[str, list[int]] = {topic: [] for topic in ontology.topics}
         self.dontcare: dict[int, int] = {}  # slot -> pair
         self.key_of: dict[str, str] = {}  # one key for "guest house" and "guesthouses", or "5 pm" and "17:00"
         self.partial: dict[tuple[str, str], list[int]] = defaultdict(list)  # (topic, a rare stem) -> pairs
@@ -47,13 +46,13 @@ class Inventory:
     def _add(self, topic: str, name: str, values: tuple[str, ...]) -> None:
         slot, pairs = len(self.slots), range(len(self.values), len(self.values) + len(values))
         self.slots.append(NumberedSlot(topic, name, *split_slot(self.ontology, name), pairs))
-        self.topic_slots[topic].append(slot)
         self.values += values
         parts: dict[str, dict[str, int]] = defaultdict(dict)  # stem -> key -> pair
         for pair, value in zip(pairs, values, strict=True):
-            words = name_words(value)
-            key = self.key_of[value] = self._key(value)
-            self._pairs.setdefault((topic, name, value_key(value)), pair)
+            words, quantity, spelling = name_words(value), quantity_of(value), value_key(value)
+            number = quantity and quantity.type != "date" and quantity.value
+            key = self.key_of[value] = number or self._keys.setdefault(name_key(value) or value, spelling)
+            self._pairs.setdefault((topic, name, spelling), pair)
             for word in words if len(words) > 1 else ():
                 parts[stem(word)].setdefault(key, pair)
             if value == DONTCARE:
@@ -63,11 +62,6 @@ class Inventory:
         for word, found in parts.items():
             if len(found) <= _RARE and word.isalpha():
                 self.partial[topic, word] += found.values()
-
-    def _key(self, value: str) -> str:
-        if (quantity := quantity_of(value)) and quantity.value and quantity.type != "date":
-            return quantity.value
-        return self._keys.setdefault(name_key(value) or value, value_key(value))
 
     def pairs(self, topic: str, frame: Frame) -> list[int]:
         """A frame's pairs, less those outside the ontology."""

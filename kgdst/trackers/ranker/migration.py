@@ -1,11 +1,9 @@
 """Bringing a ranker of format 1 up to date. Its weights stay; some of its features have new names."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from functools import partial
 
-from kgdst.linking.text import name_words
+from kgdst.linking.text import name_words, stem
 from kgdst.trackers.ranker.inventory import Inventory
 
 # Format 1 knew a path's strength. These propagated scores cut the sample's candidates in the same places.
@@ -21,7 +19,8 @@ _KEY = re.compile(r"^((?:value|phrase for|(?:past )?words .* =) .* )(\S+)$|^(\S+
 
 
 def rename_features(names: Iterable[str], inventory: Inventory) -> list[str]:
-    keys = {"".join(map(_stem, name_words(value))): key for value, key in inventory.key_of.items()}
+    """Format 1 named a value by its stems, run together."""
+    keys = {"".join(map(stem, name_words(value))): key for value, key in inventory.key_of.items()}
 
     def rekey(match: re.Match[str]) -> str:
         start, key, one, other = (keys.get(part, part) for part in match.groups())
@@ -29,13 +28,5 @@ def rename_features(names: Iterable[str], inventory: Inventory) -> list[str]:
 
     renamed = [_KEY.sub(rekey, name) for name in names]
     for old, new in _RENAMED.items():
-        renamed = list(map(partial(re.compile(old).sub, new), renamed))
+        renamed = [re.sub(old, new, name) for name in renamed]
     return renamed
-
-
-def _stem(word: str) -> str:
-    """Format 1 named a value by its words, cut in this way and run together."""
-    word = re.sub("[\u0300-\u036f']", "", unicodedata.normalize("NFKD", word))
-    if len(word) <= 3:
-        return word
-    return re.sub(r"(ss|x|ch|sh|o|us)es?$|(?<!s)s$", r"\1", re.sub("ies?$", "y", word))

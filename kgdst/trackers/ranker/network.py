@@ -1,7 +1,6 @@
 """The scorer. A bag of features is the sum of their vectors, and one hidden layer scores each proposal."""
 
 from collections.abc import Iterable
-from typing import cast
 
 import numpy as np
 import torch
@@ -35,14 +34,10 @@ class Network(nn.Module):
         turn = turn + (state @ self.state)[row]
         # The gates depend on the slot and the reason, so each slot listens for its own words.
         x = turn * (1 + turn_gate + own) + context * (1 + context_gate) + own + sum(about)
-        return cast(Tensor, (x @ self.hidden).relu() @ self.output + x @ self.shortcut + self.bias)
-
-
-def odds_of(scores: Tensor) -> Tensor:
-    return scores.clamp(max=30).exp()
+        return torch.clamp((x @ self.hidden).relu() @ self.output + x @ self.shortcut + self.bias, max=30)
 
 
 @torch.inference_mode()
 def predict(ensemble: Iterable[nn.Module], batch: Batch) -> Floats:
     """The odds by the mean score of networks that were trained apart, which is steadier than any one's."""
-    return odds_of(torch.stack([network(batch) for network in ensemble]).mean(0)).numpy()
+    return torch.stack([network(batch) for network in ensemble]).mean(0).exp().numpy()

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -19,9 +18,9 @@ from kgdst.metrics import Metrics, count
 from kgdst.trackers.ranker.augmentation import augment
 from kgdst.trackers.ranker.batching import Batch, Layout
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
-from kgdst.trackers.ranker.dataset import Dataset, Encoded, LabelledTurn, episodes_of
+from kgdst.trackers.ranker.dataset import Dataset, Encoded, episodes_of
 from kgdst.trackers.ranker.inventory import Inventory
-from kgdst.trackers.ranker.network import Network, odds_of, predict
+from kgdst.trackers.ranker.network import Network, predict
 from kgdst.trackers.ranker.phrases import learn_carries, learn_phrases
 from kgdst.trackers.ranker.state import BeliefState
 from kgdst.trackers.ranker.tracker import FORMAT_VERSION, Ranker
@@ -73,7 +72,7 @@ def train_ranker(
     epochs = epochs or (8 if large else 10)
     trainers = [_Trainer(layout, len(numbers), (seed, member)) for member in range(1 if large else _MEMBERS)]
     for epoch in range(1, epochs + 1):
-        loss = fmean(trainer.run_epoch(train, averaged=epoch > epochs // 3) for trainer in trainers)
+        loss = fmean(trainer.run_epoch(train, restart=epoch <= epochs // 3 + 1) for trainer in trainers)
         outcome = _Outcome([trainer.average for trainer in trainers], layout, dev)
         scores = outcome.metrics(outcome.belief >= 0.3)
         figures = {"loss": loss, "dev accuracy": scores.accuracy, "dev F": scores.f1}
@@ -92,7 +91,7 @@ def train_ranker(
 
 def _drop_rare(train: Encoded, names: Sequence[str], always_kept: int) -> dict[str, int]:
     """Renumber the turns' features so that the rare ones are unknown. Returns the new numbers."""
-    features = [labelled.turn.bags.features for episode in train for labelled in episode]
+    features = [turn.bags.features for episode in train for turn in episode]
     kept = np.bincount(np.concatenate(features), minlength=len(names)) >= _FEWEST_USES
     kept[:always_kept] = True
     renumbered = (kept.cumsum() - 1) * kept
@@ -112,23 +111,23 @@ class _Trainer:
         self._optimiser = torch.optim.Adagrad(groups, initial_accumulator_value=_CAUTION)
         self.average = AveragedModel(self._network)
 
-    def run_epoch(self, episodes: Encoded, averaged: bool) -> float:
-        """Returns a labelled turn's mean loss."""
-        rows, total, labelled = int(np.clip(sum(map(len, episodes)) // 100, 8, 96)), 0.0, 0
+    def run_epoch(self, episodes: Encoded, restart: bool) -> float:
+        """Returns a labelled turn's mean loss. With `restart`, the average forgets the earlier epochs."""
+        rows, total = int(np.clip(sum(map(len, episodes)) // 100, 8, 96)), 0.0
         shuffled = [episodes[i] for i in self._random.permutation(len(episodes))]
-        for batch, state, turns in _batches(shuffled, self._layout, rows):
-            odds = odds_of(self._network(self._drop_out(batch)))
-            loss = state.loss(batch.row, batch.pair, odds, [turn.gold for turn in turns])
+        for batch, state in _batches(shuffled, self._layout, rows):
+            odds = self._network(self._drop_out(batch)).exp()
+            loss = state.loss(batch.row, batch.pair, odds, [turn.gold for turn in batch.turns])
             state.update(batch.row, batch.pair, odds.detach().numpy())
             self._optimiser.zero_grad()
             loss.backward()
             with torch.sparse.check_sparse_tensor_invariants(False):  # torch warns unless it is told
                 self._optimiser.step()
-            total, labelled = total + loss.item(), labelled + sum(turn.gold is not None for turn in turns)
+            total += loss.item()
+        if restart:
+            self.average = AveragedModel(self._network)
         self.average.update_parameters(self._network)
-        if not averaged:
-            self.average.n_averaged.zero_()
-        return total / labelled
+        return total / sum(turn.gold is not None for episode in episodes for turn in episode)
 
     def _drop_out(self, batch: Batch) -> Batch:
         """Now and then a proposal has to do without some words, or all, as it must when they are new."""
@@ -146,10 +145,10 @@ class _Outcome:
 
     def __init__(self, ensemble: Sequence[torch.nn.Module], layout: Layout, episodes: Encoded) -> None:
         found, self._sizes = [], list[int]()
-        for batch, state, turns in _batches(episodes, layout, 128):
+        for batch, state in _batches(episodes, layout, 128):
             state.update(batch.row, batch.pair, predict(ensemble, batch))
             rows, pairs = state.leaders()
-            for row, (_, gold, size) in enumerate(turns):
+            for row, (*_, gold, size) in enumerate(batch.turns):
                 if gold is not None:
                     found += [(len(self._sizes), state.belief[row, p], p in gold) for p in pairs[rows == row]]
                     self._sizes.append(size)
@@ -162,19 +161,14 @@ class _Outcome:
         return Metrics.of(count(right, predicted, self._sizes))
 
 
-def _batches(
-    episodes: Encoded, layout: Layout, rows: int
-) -> Iterator[tuple[Batch, BeliefState, list[LabelledTurn]]]:
+def _batches(episodes: Encoded, layout: Layout, rows: int) -> Iterator[tuple[Batch, BeliefState]]:
     """A turn of each of some episodes, and their states. A row whose episode ends takes up the next one."""
-    waiting = iter(episodes)
-    running = list(islice(waiting, rows))
+    running, waiting = episodes[:rows], iter(episodes[rows:])
     state = BeliefState(layout.inventory, len(running))
     while running:
-        turns = [episode[0] for episode in running]
-        yield layout.batch([labelled.turn for labelled in turns], state), state, turns
+        yield layout.batch([episode[0] for episode in running], state), state
         ended = [len(episode) == 1 for episode in running]
         state.belief[ended] = state.recency[ended] = 0
         running = [episode[1:] or next(waiting, ()) for episode in running]
-        alive = list(map(bool, running))
+        alive, running = list(map(bool, running)), list(filter(None, running))
         state.belief, state.recency = state.belief[alive], state.recency[alive]
-        running = list(filter(None, running))

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from kgdst.linking.base_graph import BaseGraph
 from kgdst.linking.linker import Linker
@@ -14,7 +15,6 @@ from kgdst.trackers import cues
 from kgdst.trackers.candidates import Candidate
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.slots import name_slots
-from kgdst.wikidata.knowledge import Knowledge, Lookup
 
 Bag: TypeAlias = Mapping[str, float]
 
@@ -115,15 +115,10 @@ class Utterance:
         return bag | {who + name: 1.0 for name in near}
 
 
-class _NoWikidata(Knowledge):
-    def look_up(self, *_: Any, **__: Any) -> Lookup[Any]:
-        return Lookup()
-
-
 def local_linker(linker: Linker) -> Linker:
     """For other hypotheses and untracked turns. Only what they name counts, so they are not looked up."""
     local = copy(linker)
-    local.knowledge = _NoWikidata(linker.knowledge.settings)
+    local.edits = replace(linker.edits, graph=False)  # it keeps the base graph that it has
     return local
 
 
