@@ -51,7 +51,7 @@ def _type(values: _Values) -> SlotType:
         return "boolean"
     if kinds["time"] >= total / 2 and share("time") >= TYPED_SHARE:  # among times, "7" is one too
         return "time"
-    if share("number") >= TYPED_SHARE:
+    if kinds["number"] >= total / 2 and share("number") >= TYPED_SHARE:  # among numbers, so is "4 people"
         return "number"
     if kinds["date"] >= TYPED_SHARE * total:
         whole_week = len(counts) == 7 and all(re.fullmatch(WEEKDAY, value.lower()) for value in counts)

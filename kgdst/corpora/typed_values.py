@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from kgdst.ontology import NO, YES, SlotType, truth_of
-from kgdst.quantities import quantity_of
+from kgdst.quantities import find_quantities, quantity_of
 
 SPELLED_TYPES = ("number", "time", "boolean")  # the other types keep a value's own words
 
 _TRUTH_SIGNS = {"y": True, "n": False, "1": True, "0": False}
+_LEAD_IN = re.compile(r"^(?:at|for|around|about) ", re.IGNORECASE)
+_UNIT = re.compile(r"^[$£€] ?| (?!dozen|k$)[^\W\d]+$", re.IGNORECASE)  # as in "$30" and "4 people"
 
 
 def standard_value(kind: SlotType, text: str, listed: Sequence[str] = ()) -> str | None:
@@ -25,7 +27,10 @@ def standard_value(kind: SlotType, text: str, listed: Sequence[str] = ()) -> str
         return None if truth is None else next(spellings)
     if kind not in SPELLED_TYPES:
         return text
+    text = _LEAD_IN.sub("", text)
     found = quantity_of(text)
+    if kind == "number" and not found and len(find_quantities(text)) == 1:
+        found = quantity_of(_UNIT.sub("", text))
     if kind == "time" and not (found and found.type == "time"):
         found = quantity_of(f"{text} o'clock")  # in a slot for times, "7" and "19.30" are times
     if found is None or found.type != kind or found.value is None:

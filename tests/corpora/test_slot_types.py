@@ -7,6 +7,7 @@ import kgdst
 from kgdst.corpora import load_corpus, read_table, write_table
 from kgdst.corpora.ontology import load_ontology
 from kgdst.corpora.sheet import write_rows
+from kgdst.corpora.typed_values import standard_value
 from kgdst.errors import InputError
 from kgdst.trackers import build_tracker
 
@@ -31,6 +32,9 @@ def labels(corpus, slot, split="train"):
     ("written", "kind", "read"),
     [
         (["2", "Three", "4.0", "1,200", "dontcare"], "number", ["2", "3", "4", "1200", "dontcare"]),
+        (["2", "3", "$30", "four people"], "number", ["2", "3", "30", "4"]),
+        (["16 GB", "1 TB"], "choice", None),
+        (["7 pm", "around 8 pm"], "time", ["19:00", "20:00"]),
         (["0", "1"], "number", None),
         (["007", "2.50", "-5"], "number", None),
         (["5:30 PM", "17:30:00", "noon", "9am", "7"], "time", ["17:30", "17:30", "12:00", "09:00", "07:00"]),
@@ -52,6 +56,11 @@ def test_a_type_is_inferred_and_its_labels_are_spelled_as_trackers_give_them(wri
     assert labels(corpus, "x") == (read or written)
     assert corpus.ontology.topics["GOAL"]["x"] == tuple(dict.fromkeys(read or written))
     assert [f"x ({kind})" in note for note in corpus.notes] == [True] * (kind != "choice")
+
+
+@pytest.mark.parametrize("text", ["5+", "2 or 3", "more than 5", "5 million", "2 dozen", "5 pm", "3 May", ""])
+def test_a_label_is_never_cut_down_to_another_number(text):
+    assert standard_value("number", text) is None
 
 
 def test_codes_that_nobody_says_are_a_choice(tmp_path):

@@ -22,7 +22,9 @@ def read_tables(document: Entry) -> Tables:
 def listed_values(values: Entry, tables: Tables) -> Iterator[tuple[str, Entry]]:
     """Each value, with the entry that gave it."""
     for entry in [values] if values.is_mapping and values["source"].given else values.items():
-        if not entry.is_mapping:
+        if isinstance(entry.value, str) and entry.value.strip():
+            yield entry.value, entry
+        elif not entry.is_mapping:
             yield from ((text, entry) for text in entry.texts())
         elif not entry["source"].given:
             raise entry.error(
