@@ -179,6 +179,12 @@ def test_only_a_slot_that_holds_several_values_gets_several(knowledge):
     assert {slot: len(values) for slot, values in state.frame.items()} == {"food": 1, "area": 2}
 
 
+def test_a_listed_value_with_no_training_example_is_out_of_reach(paper, knowledge):
+    french = relabelled(lambda frame: {"food": ("french",), "area": ("north",)})
+    reach = evaluate(paper, french, "test", knowledge).out_of_reach
+    assert 2 * reach.values == reach.gold_values > 0
+
+
 def test_labels_teach_the_ontologys_value_however_they_spell_it(knowledge):
     corpus = relabelled(lambda frame: {slot: (values[0].upper(),) for slot, values in frame.items()})
     shouted, plain = (train_tracker("bow", source, knowledge, epochs=3) for source in (corpus, CORPUS))

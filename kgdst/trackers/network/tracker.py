@@ -52,6 +52,10 @@ class NetworkTracker:
         names = ("smoothing", "discount") if self.preset else ("discount",)
         return {name: getattr(self.options, name) for name in names}
 
+    def can_give(self, slot: str, value: str, texts: Sequence[str]) -> bool:
+        """Only a value that training had an example of has an output."""
+        return any(output[1:] == (slot, value) for output in self.outputs.triples)
+
     def start(self, graph: DialogGraph, threshold: float) -> "_NetworkSession":
         return _NetworkSession(self, graph, threshold)
 
