@@ -54,8 +54,10 @@ def test_a_word_first_met_at_run_time_reaches_the_network_through_the_graph(pape
 
 
 def test_the_model_holds_the_graph_of_its_training_words(paper, knowledge):
-    empty = Knowledge.from_env()
-    assert track_dialog(paper, ["I want gomzi"], empty) == track_dialog(paper, ["I want gomzi"], knowledge)
+    (alone,), (helped,) = (
+        track_dialog(paper, ["I want gomzi"], k) for k in (Knowledge.from_env(), knowledge)
+    )
+    assert alone.beliefs == helped.beliefs != ()
 
 
 def test_edits_hold_for_their_own_dialog(paper, knowledge):
