@@ -52,6 +52,10 @@ class Mention:
     members: tuple[Member, ...] = ()  # what it names or implies for slots that take a Wikidata class
 
     @property
+    def positions(self) -> range:
+        return range(self.start, self.end)
+
+    @property
     def node(self) -> str:
         return self.patch.nodes[0].id
 

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from kgdst.linking.text import Token, label_words, name_words
 
 _NEGATORS = frozenset(
-    "not no nothing never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
+    "not no non nothing never neither without except don't dont doesn't didn't won't wouldn't can't cannot "
     "hate dislike avoid skip forget cancel scrap allergic".split()
 )
 _NEGATING_PAIRS = frozenset(

@@ -52,6 +52,12 @@ def quantity_candidates(
             yield options
 
 
+def is_a_count(text: str, tokens: Sequence[Token], mention: Mention) -> bool:
+    """Whether a mention is a number here. The same "7" is a time in "at 7"."""
+    first = tokens[mention.start]
+    return any(q.type == "number" and first.start <= q.start < first.end for q in find_quantities(text))
+
+
 @lru_cache(maxsize=4096)
 def listed_quantities(ontology: Ontology, topic: str, slot: str) -> dict[tuple[str, str | None], str]:
     """A choice's values that are numbers or times, so that "5:30 pm" finds the listed 17:30."""

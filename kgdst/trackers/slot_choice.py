@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from kgdst.dialog import Turn
 from kgdst.linking.base_graph import BaseGraph
-from kgdst.linking.text import STOP_WORDS, Token, name_words, root
+from kgdst.linking.text import STOP_WORDS, Token, name_words, root, stem
 from kgdst.ontology import Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.candidates import Candidate
@@ -59,7 +59,10 @@ class SlotChooser:
 
         def hints(option: Candidate) -> tuple[float, ...]:
             agrees = way is not None and way == self.direction(option.slot)
-            return agrees, self.nearness(option), self.asked.get(option.slot, 0)
+            measures = (
+                self._counts(option) and stem(self._tokens[option.mention.end].word) in SLOT_WORDS["units"]
+            )
+            return agrees, self.nearness(option), 0 if measures else self.asked.get(option.slot, 0)
 
         def fit(option: Candidate) -> tuple[float, ...]:
             slot, (agrees, near, asked) = option.slot, hints(option)
@@ -73,17 +76,26 @@ class SlotChooser:
     def nearness(self, option: Candidate) -> float:
         """How much the words beside a value, in its clause, speak of a slot."""
         tokens, start, end = self._tokens, option.mention.start, option.mention.end
-        shape = self.shape(option.slot)
-        last = end + (2 if shape == "number" else 1)  # "two business class seats"
+        shape, counts = self.shape(option.slot), self._counts(option)
+        # "Two business seats" counts what follows it, whatever came before.
+        first, last = (end, end + 2) if counts else (start - 3, end + 1)
         score = sum(
             weight / (1 + max(start - 1 - position, position - end, 0))
             for position, weight in self.hints.get(option.slot, {}).items()
-            if start - 3 <= position <= last and tokens[position].clause == tokens[start].clause
+            if first <= position <= last and tokens[position].clause == tokens[start].clause
         )
-        hinted = SLOT_WORDS["before"].get(shape, {}).get(tokens[start - 1].word if start else "", "").split()
-        if shape != "number" or cues.ends_phrase(tokens, end):  # "for four", but not "for four nights"
-            score += _DESCRIBED * any(option.slot in self._words.get(root(word), ()) for word in hinted)
-        return score
+        before = [token.word for token in tokens[max(start - 2, 0) : start]]
+        openers = SLOT_WORDS["before"].get(shape, {})
+        hinted = "" if counts else openers.get(" ".join(before)) or openers.get("".join(before[-1:]), "")
+        return score + _DESCRIBED * any(
+            option.slot in self._words.get(root(word), ()) for word in hinted.split()
+        )
+
+    def _counts(self, option: Candidate) -> bool:
+        """Whether it is a number with its noun after it."""
+        return not (option.path or cues.ends_phrase(self._tokens, option.mention.end)) and self.shape(
+            option.slot
+        ) in {"number", "choice"}
 
     def recency(self, slot: str) -> int:
         return self._last_named.get(self._ontology.spec(slot).domain, -1)

@@ -10,9 +10,9 @@ from kgdst.dialog import Dialog, Speaker, sub_dialogs
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.text import Token, stem, tokenize
 from kgdst.ontology import Ontology
+from kgdst.trackers.assignment import votes
 from kgdst.trackers.candidates import closeness, find_candidates
 from kgdst.trackers.cues import direction, is_landmark, is_negated, slot_direction
-from kgdst.trackers.zero_shot import votes
 
 TopicWords: TypeAlias = Mapping[str, Sequence[float]]
 """A stem -> the support that it gives each of the ontology's topics."""

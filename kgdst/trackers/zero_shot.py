@@ -1,30 +1,27 @@
 """A tracker that needs no training: each mention votes for its best candidate, and small words steer it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress
 
 from kgdst.dialog import Turn
 from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.linking.text import Token, tokenize
+from kgdst.linking.text import tokenize
 from kgdst.ontology import DONTCARE, Ontology, value_key
 from kgdst.quantities import quantity_of
 from kgdst.trackers import cues
+from kgdst.trackers.assignment import assign_values
 from kgdst.trackers.base import Belief, Evidence, is_tracked
-from kgdst.trackers.candidates import ROOT, Candidate, find_candidates
+from kgdst.trackers.candidates import ROOT, Candidate
 from kgdst.trackers.open_values import (
     SAID,
     UNSURE,
-    class_candidates,
     free_phrases,
     quantity_candidates,
-    words_said,
     yes_and_no,
 )
 from kgdst.trackers.slot_choice import SlotChooser
 from kgdst.trackers.slots import slot_shape, split_slot
-
-_TIE = 0.98  # with a runner-up this close, a mention has no opinion
 
 
 @dataclass(frozen=True)
@@ -59,27 +56,6 @@ def build(ontology: Ontology) -> ZeroShot:
     return ZeroShot(ontology)
 
 
-def votes(candidates: Iterable[Candidate], threshold: float) -> Iterator[list[Candidate]]:
-    """Each mention's best value, in every slot that has it, and each that the user's facts say it implies.
-
-    So "National Museum" is also a Museum only if they say so.
-    """
-    for _, group in groupby(candidates, lambda candidate: candidate.mention):
-        found = list(group)
-        if guessed := [candidate for candidate in found if not candidate.stated]:
-            yield from _best(guessed, threshold)
-        stated = [candidate for candidate in found if candidate.stated and candidate.score >= threshold]
-        for path in dict.fromkeys(candidate.path for candidate in stated):
-            yield [candidate for candidate in stated if candidate.path == path]
-
-
-def _best(candidates: Sequence[Candidate], threshold: float) -> Iterator[list[Candidate]]:
-    best, *others = candidates
-    rivals = [other for other in others if other.path != best.path and other.score > _TIE * best.score]
-    if best.score >= threshold and not (rivals and len(rivals[0].path) == len(best.path) > 1):
-        yield [best, *(other for other in others if other.path == best.path)]
-
-
 class _ZeroShotSession:
     def __init__(self, ontology: Ontology, graph: DialogGraph, threshold: float) -> None:
         self._ontology, self._graph, self._threshold = ontology, graph, threshold
@@ -93,7 +69,7 @@ class _ZeroShotSession:
         fade = self._graph.tuning.discount ** (1 / ROOT)  # f is linear in y, so it fades as y does
         self._held = {key: replace(old, confidence=old.confidence * fade) for key, old in self._held.items()}
         self._slots.hear(turn, tokens, index)
-        said = self._values(turn, tokens)
+        said = assign_values(self._graph, ontology, turn, self._slots, self._threshold)
         beliefs = [Belief(c.slot, c.value, c.score, Evidence(index, c.mention.text, c.path)) for c in said]
 
         if is_tracked(turn, ontology):
@@ -111,92 +87,32 @@ class _ZeroShotSession:
         self._slots.asked, self._offered, self._asked_preference = {}, [], False
         if turn.speaker == "system":
             self._slots.note_question(said)
-            self._offered = [belief for belief in beliefs if ontology.spec(belief.slot).type != "choice"]
+            unlisted = [c.stated or ontology.spec(c.slot).type != "choice" for c in said]
+            self._offered = list(compress(beliefs, unlisted))
             self._asked_preference = cues.asks_preference(tokens)
         return tuple(belief for belief in self._held.values() if belief.confidence >= self._threshold)
-
-    def _values(self, turn: Turn, tokens: Sequence[Token]) -> list[Candidate]:
-        """Each value of the turn in its slot. Free text gets the words that nothing else has taken."""
-        ontology, topic, slots = self._ontology, str(turn.topic), self._slots.slots
-        quantities = list(quantity_candidates(turn.text, tokens, ontology, topic, slots))
-        counted = {i for options in quantities for i in _positions(options[0])}
-        listed = [
-            c._replace(value=c.mention.text)
-            if ontology.spec(c.slot).type == "text" and len(c.path) == 1
-            else c
-            for c in find_candidates(self._graph, ontology, topic)
-            if c.slot in slots and not counted.issuperset(_positions(c))
-        ]
-        said: list[Candidate] = []
-        cast = [*votes(listed, self._threshold), *class_candidates(self._graph), *quantities]
-        for options in sorted(cast, key=lambda options: options[0].mention.start):
-            if (options := [c for c in options if c.slot in slots]) and (
-                best := self._choose(options, turn, said)
-            ):
-                said.append(best)
-        return said + self._free_text(turn, tokens, said)
-
-    def _choose(
-        self, options: Sequence[Candidate], turn: Turn, said: Sequence[Candidate]
-    ) -> Candidate | None:
-        tokens = self._graph.reading().tokens
-        best, hinted = self._slots.choose(options, {candidate.slot for candidate in said})
-        start, end = best.mention.start, best.mention.end
-        ways = {cues.direction(tokens, start), self._slots.direction(best.slot)}
-        if ways == {"from", "to"} or (
-            len(best.path) > 2 and cues.is_in_a_name(turn.text, tokens, start, end)
-        ):
-            return best if best.mention.members and len(ways - {None}) < 2 else None
-        quantity = None if best.path else quantity_of(best.mention.text)
-        if hinted or not (
-            best.score == UNSURE
-            or (quantity and quantity.type == "number" and self._slots.shape(best.slot) != "time")
-        ):
-            return best
-        # A bare number could count anything, unless only one slot takes it and no other unit follows.
-        sure = [option for option in options if option.score > UNSURE]
-        return sure[0] if len(sure) == 1 and cues.ends_phrase(tokens, end) else None
-
-    def _free_text(self, turn: Turn, tokens: Sequence[Token], said: Sequence[Candidate]) -> list[Candidate]:
-        """A phrase fills a text slot if the slot is named before it, or it is a name or the answer."""
-        chooser, found = self._slots, list[Candidate]()
-        slots = [s for s in chooser.slots if chooser.shape(s) == "text" and all(s != c.slot for c in said)]
-        naming = {at for _, at in chooser.named if not (at and turn.text[tokens[at].start].isupper())}
-        phrases = free_phrases(turn.text, tokens, naming.union(*map(_positions, said))) if slots else []
-        names = [phrase for phrase in phrases if cues.is_a_name(turn.text, tokens, phrase.start, phrase.end)]
-        for phrase in phrases:
-            introduced = [
-                s for s, at in chooser.named if s in slots and cues.introduces(tokens, at, phrase.start)
-            ]
-            options = [Candidate(slot, phrase.text, phrase, UNSURE, ()) for slot in introduced or slots]
-            best, hinted = chooser.choose(options, {candidate.slot for candidate in found})
-            if introduced or (hinted and phrase in names):
-                found.append(best)
-        asked = [slot for slot in slots if slot in chooser.asked]
-        if asked and phrases and not (found or said or "?" in turn.text or cues.Dontcare(tokens).clauses):
-            start, end = phrases[0].start, phrases[-1].end
-            whole = words_said(turn.text[tokens[start].start : tokens[end - 1].end], start, end)
-            found.append(Candidate(max(asked, key=chooser.asked.__getitem__), whole.text, whole, UNSURE, ()))
-        return found
 
     def _yes_or_no(self, turn: Turn, index: int, said: Sequence[Candidate]) -> list[Belief]:
         """A reply to a question about such a slot, or the slot's own name: "with parking", "no wifi"."""
         tokens, found = self._graph.reading().tokens, {}
-        taken, dontcare = {i for candidate in said for i in _positions(candidate)}, cues.Dontcare(tokens)
+        taken, dontcare = (
+            {i for candidate in said for i in candidate.mention.positions},
+            cues.Dontcare(tokens),
+        )
         for slot, at in self._slots.named:
             if not (at in taken or cues.is_inquiry(turn.text, tokens, at) or dontcare.distance(at) == 0):
                 found[slot] = not cues.is_negated(tokens, at), turn.text[tokens[at].start : tokens[at].end]
         if (answer := cues.answer(tokens)) is not None and not (dontcare.clauses or self._asked_preference):
             found |= dict.fromkeys(self._slots.asked, (answer, turn.text[: tokens[0].end].strip()))
-        return [
-            Belief(slot, values[not yes], SAID, Evidence(index, found[slot][1]))
-            for slot in self._meant(found)
-            if (values := yes_and_no(self._ontology, str(turn.topic), slot))
-            for yes in [found[slot][0]]
-        ]
+        beliefs = []
+        for slot in self._meant(found):
+            if values := yes_and_no(self._ontology, str(turn.topic), slot):
+                yes, words = found[slot]
+                beliefs.append(Belief(slot, values[not yes], SAID, Evidence(index, words)))
+        return beliefs
 
     def _unlisted(self, turn: Turn, index: int, said: Sequence[Candidate]) -> list[Belief]:
-        """ "Make it the roof terrace" replaces the last choice, although no list has it."""
+        """A correction replaces the last choice even if no list has it: "make it the roof terrace"."""
         tokens, ontology = self._graph.reading().tokens, self._ontology
         held = [b for b in self._held.values() if b.evidence and b.slot not in ontology.several]
         held = [belief for belief in held if self._slots.shape(belief.slot) in {"choice", "text"}]
@@ -205,10 +121,9 @@ class _ZeroShotSession:
         meant = named or [belief for belief in held if belief.evidence and belief.evidence.turn == latest]
         for phrase in free_phrases(turn.text, tokens, ()) if len(meant) == 1 and not said else ():
             start, end = phrase.start, phrase.end
-            is_a_thing = cues.is_a_name(turn.text, tokens, start, end) or tokens[start - 1].word in {
-                "the",
-                "a",
-            }
+            is_a_thing = tokens[start - 1].word in {"the", "a"} or cues.is_a_name(
+                turn.text, tokens, start, end
+            )
             if (
                 (is_a_thing or named)
                 and cues.follows_correction(tokens, start, end)
@@ -245,7 +160,3 @@ class _ZeroShotSession:
             wins = belief.slot in several or belief is surest[belief.slot]
             if wins and (old is None or old.confidence < belief.confidence):
                 self._held[belief.slot, belief.value] = belief
-
-
-def _positions(candidate: Candidate) -> range:
-    return range(candidate.mention.start, candidate.mention.end)

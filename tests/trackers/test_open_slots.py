@@ -23,13 +23,15 @@ FLIGHT = {
     "day": {"description": "Date of departure", "type": "date"},
     "refundable": {"description": "Whether the ticket can be refunded", "type": "boolean"},
 }
+HIRE = {"bikes": NUMBER, "kind": ["tandem", "road"], "name": TEXT}
+HIRE["pickup"] = {"type": "time", "description": "When to pick them up"}
 STAY = {"check-in": DATE, "check-out": DATE, "nights": NUMBER, "guests": NUMBER}
 PLAIN = {"month": ["May", "June"], "team": ["IT", "Sales"], "language": ["Go", "Rust"]}
 PLAIN |= {"side": ["left", "right"], "condition": ["good", "poor"]}
 
 
 def tracker(slots):
-    return kgdst.open_tracker(ontology=kgdst.load_ontology({"slots": slots, "starter": False}))
+    return kgdst.open_tracker(ontology={"slots": slots})
 
 
 def frame(slots, turns):
@@ -111,6 +113,12 @@ def frame(slots, turns):
             "system: What is the problem? / the screen is cracked",
             "problem=screen is cracked",
         ),
+        (HIRE, "I need a bike for my 6 year old", ""),
+        (HIRE, "We need bikes for three days", ""),
+        (HIRE, "system: How many bikes? / Well, it is for 3 days", ""),
+        (HIRE, "Pick up at 9, return at 5", "pickup=09:00"),
+        (HIRE, "This is Anna, I'd like one tandem", "bikes=1; kind=tandem; name=Anna"),
+        (FLIGHT, "A non-refundable ticket is fine", "refundable=no"),
         ({"email": TEXT}, "My email is jo.doe@example.org", "email=jo.doe@example.org"),
     ],
 )

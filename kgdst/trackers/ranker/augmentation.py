@@ -11,11 +11,11 @@ from kgdst.linking.linker import Linker, Mention, Patch, Reading
 from kgdst.linking.presets import Tuning
 from kgdst.linking.text import name_words
 from kgdst.ontology import DONTCARE
+from kgdst.trackers.assignment import votes
 from kgdst.trackers.candidates import cached_candidates, find_candidates
 from kgdst.trackers.ranker.dataset import Episode
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.utterance import local_linker
-from kgdst.trackers.zero_shot import votes
 
 TEMPLATES = tomllib.loads(Path(__file__).with_name("templates.toml").read_text("utf-8"))
 _EPISODES, _CONCEPTS = 600, 1000
