@@ -13,19 +13,22 @@ from kgdst.corpora import load_corpus
 from kgdst.dialog import Corpus, Dialog, Label, Turn
 from kgdst.errors import InputError
 from kgdst.evaluation.evaluate import evaluate
+from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits, Tuning
 from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import build_tracker, train_tracker
+from kgdst.trackers.candidates import cached_candidates
 from kgdst.trackers.conversation import Conversation, track_dialog
 from kgdst.trackers.model_file import load_model, save_model
 from kgdst.trackers.ranker import batching
 from kgdst.trackers.ranker.augmentation import TEMPLATES
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
-from kgdst.trackers.ranker.features import proposal_bag
+from kgdst.trackers.ranker.features import Featuriser, proposal_bag
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.migration import rename_features
 from kgdst.trackers.ranker.state import BeliefState
+from kgdst.trackers.ranker.utterance import Utterance
 from kgdst.wikidata.knowledge import Knowledge
 
 TAUGHT = ("thai", "indian", "chinese", "french", "korean")
@@ -156,6 +159,19 @@ def test_other_hypotheses_are_not_sent_to_wikidata(ranker, service):
     turn = Turn("a glimlet", hypotheses=(("a glimlet", 0.6), ("a thimble", 0.4)))
     track_dialog(ranker, [turn], Knowledge.from_env())
     assert "glimlet" in str(service.queries) and "thimble" not in str(service.queries)
+
+
+def test_a_part_of_another_value_s_name_does_not_outrank_what_a_word_implies(knowledge):
+    ontology, text = load_corpus("sample").ontology, "boutiques"
+    linker, inventory = Linker(knowledge, ontology), Inventory(ontology)
+    reading = linker.read(text)
+    found = cached_candidates(reading, linker, ontology)
+    assert found[0].path[0].relation == "short for"
+    said = Utterance(text, reading.tokens, found, linker.base, inventory, "SHOPPING")
+    _, proposals = Featuriser(inventory, {}, linker.base, "SHOPPING").step(Turn(text), 0, [said])
+    assert any(
+        "via subclass of" in p.features for p in proposals if inventory.values[p.pair] == "Fashion shop"
+    )
 
 
 def test_a_label_counts_however_it_is_spelled():

@@ -232,9 +232,9 @@ def _path_features(text: Utterance, mention: ValueMention) -> list[str]:
         if other.candidate and other.key != key and other.start < end and start < other.end:
             if other.end - other.start != end - start:
                 features.append(f"overlaps a longer {other.end - other.start > end - start}")
-            elif other.candidate.score > candidate.score:
+            elif other.candidate.score > candidate.score and other.candidate.path[0].relation != "short for":
                 features.append(f"behind a name {other.named}")
-    # A runner-up is mostly wrong whatever its path, and would give its properties a bad name.
+    # A runner-up, unless to a mere part of a name, is mostly wrong and would give its properties a bad name.
     if not any(name.startswith("behind") for name in features):
         features.append(f"leads {candidate.score >= 0.32} {candidate.score >= 0.38}")
         steps = (hop for hop in candidate.path if hop.relation not in SYNONYMS)
