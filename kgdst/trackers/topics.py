@@ -24,7 +24,7 @@ SWITCH = {"user": 0.45, "system": 0.8}  # the lead that a new topic needs over t
 _VALUE_WEIGHT = 0.7
 _GUEST_WEIGHT = 0.15  # a museum is a place under every topic, but it belongs to one
 _SUBJECT_WEIGHT = 0.35  # one asks about prices and places under every topic
-_WORD_WEIGHT = 0.3  # a word that was met once can open a topic, but not change it
+_WORD_WEIGHT = 0.15  # chosen on the sample's dev split, where more makes the topic jump about
 
 
 def learn_topics(dialogs: Iterable[Dialog], ontology: Ontology) -> TopicWords:
@@ -48,7 +48,7 @@ def next_topic(
     support = topic_support(graph, ontology, current)
     for word in filter(words.__contains__, _stems(graph.reading().tokens)):
         for topic, share in zip(ontology.topics, words[word], strict=True):
-            support[topic] += share
+            support[topic] += share if current else 2 * share  # one word, met once, can open a topic
     best = max(support, key=support.__getitem__)
     if current not in support:
         return best if support[best] >= OPENING else None
