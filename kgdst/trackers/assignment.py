@@ -5,7 +5,7 @@ from itertools import groupby
 
 from kgdst.dialog import Turn
 from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.linking.text import Token
+from kgdst.linking.text import Token, label_words
 from kgdst.ontology import Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.candidates import Candidate, find_candidates
@@ -17,7 +17,8 @@ from kgdst.trackers.open_values import (
     quantity_candidates,
     words_said,
 )
-from kgdst.trackers.slot_choice import SlotChooser
+from kgdst.trackers.slot_choice import ASKED, SlotChooser
+from kgdst.trackers.slots import SLOT_WORDS
 
 _TIE = 0.98  # with a runner-up this close, a mention has no opinion
 _UNHINTED = 0.85  # so that of two times, the one beside the slot's name wins
@@ -97,7 +98,10 @@ def _unhinted_quantity(
     """A time or a date is plain by itself. A bare number could count anything, unless one slot takes it."""
     sure = [option for option in options if option.score > UNSURE]
     if sure and is_a_count(text, tokens, sure[0].mention):
-        alone = len(sure) == 1 and (counts_a_value or cues.ends_phrase(tokens, sure[0].mention.end))
+        bare = (
+            cues.ends_phrase(tokens, sure[0].mention.end) and sure[0].mention.text != "one"
+        )  # "find me one"
+        alone = len(sure) == 1 and (counts_a_value or bare)
         return [sure[0]._replace(score=sure[0].score * _UNHINTED)] * alone
     return [best._replace(score=best.score * _UNHINTED)] * (best in sure)
 
@@ -118,11 +122,25 @@ def _free_text(
         ]
         options = [Candidate(slot, phrase.text, phrase, UNSURE, ()) for slot in introduced or slots]
         best, hinted = chooser.choose(options, {candidate.slot for candidate in found})
-        if introduced or (hinted and cues.is_a_name(text, tokens, phrase.start, phrase.end)):
+        fresh = all(best.slot != other.slot for other in found)  # "Phoenix, AZ"
+        if introduced or (fresh and hinted and cues.is_a_name(text, tokens, phrase.start, phrase.end)):
             found.append(best)
-    asked = [slot for slot in slots if slot in chooser.asked]
-    if asked and phrases and not (found or said or "?" in text or cues.Dontcare(tokens).clauses):
+    asked = [slot for slot in slots if chooser.asked.get(slot, 0) >= ASKED]
+    evades = "?" in text or cues.Dontcare(tokens).clauses or cues.answer(tokens) is not None
+    if asked and phrases and not (found or said or evades):
         start, end = phrases[0].start, phrases[-1].end
         whole = words_said(text[tokens[start].start : tokens[end - 1].end], start, end)
         found.append(Candidate(max(asked, key=chooser.asked.__getitem__), whole.text, whole, UNSURE, ()))
-    return found
+    return [part for candidate in found for part in _name_parts(candidate, slots)]
+
+
+def _name_parts(candidate: Candidate, slots: Sequence[str]) -> list[Candidate]:
+    """A full name fills a first name and a last name, if the ontology has the two apart."""
+    first, last = (
+        next((slot for slot in slots if any(name in " ".join(label_words(slot)) for name in names)), None)
+        for names in (SLOT_WORDS["first_name"], SLOT_WORDS["last_name"])
+    )
+    given, _, family = candidate.value.partition(" ")
+    if not (first and last and family and candidate.slot in (first, last)):
+        return [candidate]
+    return [candidate._replace(slot=first, value=given), candidate._replace(slot=last, value=family)]

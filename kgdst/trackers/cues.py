@@ -38,6 +38,9 @@ _YES = re.compile(
     r"|(?:it|i|we|they) (?:is|am|are|do|does|have|would)$"
     r"|(?:that |that's )?(?:sounds|works|right|fine|good|great)\b"
 )
+_INQUIRY = re.compile(
+    r"^(?:is|are|does|did|was)\b|\b(?:(?:do|are|if|whether) (?:they|there)|(?:does|is|if) it)\b"
+)
 _QUESTIONS = {
     "how many": "number",
     "what time": "time",
@@ -143,6 +146,12 @@ def described_direction(description: str) -> str | None:
     return slot_direction(last) or slot_direction(" ".join(word for word in words if word not in _DIRECTIONS))
 
 
+def question(text: str, tokens: Sequence[Token]) -> list[int]:
+    """The tokens of a turn's questions. With no question mark, as in speech, any of it may be one."""
+    asking = [i for i, token in enumerate(tokens) if re.match(r"(?:[^.!]|\.\S)*\?", text[token.start :])]
+    return asking or list(range(len(tokens)))
+
+
 def asked_direction(tokens: Sequence[Token]) -> str | None:
     """The way that a question asks about, as "Where are you travelling from?" does."""
     words = [token.word for token in tokens]
@@ -166,10 +175,10 @@ def answer(tokens: Sequence[Token]) -> bool | None:
     return False if _NO.match(opening) else True if _YES.match(opening) else None
 
 
-def is_inquiry(text: str, tokens: Sequence[Token], position: int) -> bool:
+def is_inquiry(tokens: Sequence[Token], position: int) -> bool:
     """Whether a token's clause asks if something is so, and so does not ask for it."""
-    first = next(token for token in tokens if token.clause == tokens[position].clause)
-    return first.word in {"is", "are", "does", "do", "was"} and "?" in text[first.start :]
+    before = _joined(token for token in tokens[:position] if token.clause == tokens[position].clause)
+    return bool(_INQUIRY.search(before))
 
 
 def ends_phrase(tokens: Sequence[Token], end: int) -> bool:

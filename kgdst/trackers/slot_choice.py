@@ -13,6 +13,8 @@ from kgdst.trackers.candidates import Candidate
 from kgdst.trackers.slots import SLOT_WORDS, head_words, name_slots, slot_shape, split_slot
 
 _DESCRIBED = 0.5  # a word of a slot's description, beside one of its name
+ASKED = 0.5  # at least a word of its description that no other slot has
+_TELLING = 0.15  # less is a word that most slots share, or one far off
 
 
 class SlotChooser:
@@ -27,6 +29,7 @@ class SlotChooser:
 
     def hear(self, turn: Turn, tokens: Sequence[Token], index: int) -> None:
         ontology, self._tokens, self._topic = self._ontology, tokens, str(turn.topic)
+        self._text = turn.text
         names = name_slots(turn.text, tokens, self._base, ontology)
         self._last_named.update(dict.fromkeys(names, index))
         self.slots, self._words = _slot_words(ontology, self._topic, turn.domains)
@@ -44,12 +47,16 @@ class SlotChooser:
     def note_question(self, offered: Collection[Candidate]) -> None:
         """After a system turn. "Thai or Indian?" asks about the food, and "Where from?" about the origin."""
         tokens, counts = self._tokens, Counter(candidate.slot for candidate in offered)
-        told = {slot: sum(hints.values()) for slot, hints in self.hints.items()}
+        asking = cues.question(self._text, tokens)
+        told = {slot: sum(w for at, w in hints.items() if at in asking) for slot, hints in self.hints.items()}
+        tokens = [tokens[position] for position in asking]
         way, shape = cues.asked_direction(tokens), cues.asked_shape(tokens)
         for slot in self.slots:
             fits = (way is not None and way == self.direction(slot)) + (shape == self.shape(slot))
             told[slot] = told.get(slot, 0) + 2 * fits + (counts[slot] > 1)
-        clear = {slot for slot, _ in self.named} | {slot for slot in counts if counts[slot] > 1}
+        clear = {slot for slot, at in self.named if at in asking} | {
+            slot for slot in counts if counts[slot] > 1
+        }
         best = max(told.values(), default=0)
         self.asked = {slot: score for slot, score in told.items() if slot in clear or score == best > 0}
 
@@ -68,10 +75,12 @@ class SlotChooser:
             slot, (agrees, near, asked) = option.slot, hints(option)
             breadth = len(self._ontology.topics[self._topic][slot])
             unfilled = slot not in filled or slot in self._ontology.several
-            return agrees, near, self.recency(slot), asked, unfilled, -breadth, self.direction(slot) == "to"
+            # A place named alone is where one goes, and a day named alone is when one starts.
+            usual = self.direction(slot) == ("from" if self.shape(slot) in {"date", "time"} else "to")
+            return agrees, near, self.recency(slot), asked, unfilled, -breadth, usual
 
         best = max(options, key=fit)
-        return best, any(hints(best))
+        return best, max(hints(best)) >= _TELLING
 
     def nearness(self, option: Candidate) -> float:
         """How much the words beside a value, in its clause, speak of a slot."""

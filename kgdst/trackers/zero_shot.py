@@ -20,7 +20,7 @@ from kgdst.trackers.open_values import (
     quantity_candidates,
     yes_and_no,
 )
-from kgdst.trackers.slot_choice import SlotChooser
+from kgdst.trackers.slot_choice import ASKED, SlotChooser
 from kgdst.trackers.slots import slot_shape, split_slot
 
 
@@ -87,7 +87,7 @@ class _ZeroShotSession:
         self._slots.asked, self._offered, self._asked_preference = {}, [], False
         if turn.speaker == "system":
             self._slots.note_question(said)
-            unlisted = [c.stated or ontology.spec(c.slot).type != "choice" for c in said]
+            unlisted = [c.stated or not c.path or ontology.spec(c.slot).type != "choice" for c in said]
             self._offered = list(compress(beliefs, unlisted))
             self._asked_preference = cues.asks_preference(tokens)
         return tuple(belief for belief in self._held.values() if belief.confidence >= self._threshold)
@@ -100,10 +100,11 @@ class _ZeroShotSession:
             cues.Dontcare(tokens),
         )
         for slot, at in self._slots.named:
-            if not (at in taken or cues.is_inquiry(turn.text, tokens, at) or dontcare.distance(at) == 0):
+            if not (at in taken or cues.is_inquiry(tokens, at) or dontcare.distance(at) == 0):
                 found[slot] = not cues.is_negated(tokens, at), turn.text[tokens[at].start : tokens[at].end]
         if (answer := cues.answer(tokens)) is not None and not (dontcare.clauses or self._asked_preference):
-            found |= dict.fromkeys(self._slots.asked, (answer, turn.text[: tokens[0].end].strip()))
+            asked = (slot for slot, strength in self._slots.asked.items() if strength >= ASKED)
+            found |= dict.fromkeys(asked, (answer, turn.text[: tokens[0].end].strip()))
         beliefs = []
         for slot in self._meant(found):
             if values := yes_and_no(self._ontology, str(turn.topic), slot):

@@ -119,6 +119,10 @@ def frame(slots, turns):
         (HIRE, "Pick up at 9, return at 5", "pickup=09:00"),
         (HIRE, "This is Anna, I'd like one tandem", "bikes=1; kind=tandem; name=Anna"),
         (FLIGHT, "A non-refundable ticket is fine", "refundable=no"),
+        ({"firstName": TEXT, "surname": TEXT}, "It is under Ana de Souza", "firstName=Ana; surname=de Souza"),
+        ({"end": DATE, "start": DATE}, "on the 2nd of March", "start=the 2nd of March"),
+        ({"wifi": BOOLEAN}, "system: It has wifi. Shall I book it? / Yes, and do they have wifi?", ""),
+        (BOOKING, "system: Under what name? / No thanks, forget the booking", ""),
         ({"email": TEXT}, "My email is jo.doe@example.org", "email=jo.doe@example.org"),
     ],
 )
