@@ -8,10 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import corpus_files as made
 import pytest
 from streamlit.testing.v1 import AppTest
 from train_corpus import MARKDOWN, write_corpus
 
+import kgdst
 from kgdst.corpora import table_template
 from kgdst.corpora.choice import CorpusChoice
 from kgdst.dialog import Corpus, Dialog, Label, Progress, Turn
@@ -166,6 +168,14 @@ def test_every_tab_draws_and_shows_no_users_text_as_markdown(trained, app, monke
     assert f"{trained.trackers['fuzzy'].scores.schedule1.f1:.3f} (" in seen["Scores"]
     for name in [*(f"Table {n}." for n in range(2, 11)), *(f"Figure {n}." for n in range(4, 8)), "0.5786"]:
         assert name in seen["The paper's tables"]
+
+
+def test_a_run_on_sgd_shows_its_official_figures(home, app, tmp_path):
+    choice = CorpusChoice("ferries", str(made.write(tmp_path / "sgd", made.sgd())))
+    unseen = run_experiment(home, Experiment(choice, ("fuzzy",))).trackers["fuzzy"].sgd.unseen
+    assert unseen == kgdst.evaluate(choice.path, "fuzzy", "dev").sgd.unseen
+    row = app.run().table[-1].value.loc["fuzzy"]
+    assert (row["SGD, unseen services"], row["Out of reach"]) == (f"{unseen.joint:.3f}", "3 of 10 (30.0%)")
 
 
 def test_runs_of_format_1_still_open(home, app):

@@ -16,6 +16,12 @@ from kgdst.ui.train import charts
 TITLES = dict(zip(METRICS, ("Accuracy", "Precision", "Recall", "F"), strict=True))
 _SCHEDULES = {1: "Schedule 1: every turn", 2: "Schedule 2: last turns"}
 _FIGURES = ("loss", "dev accuracy", "dev F")
+_MEANINGS = {
+    "SGD": "SGD's figures are its official joint goal accuracy; a service is seen if train's schema has it.",
+    "Five domains": "Five domains is the joint goal accuracy that papers on MultiWOZ report.",
+    "Overlap F": "Overlap F takes a free value as right if its words hold the gold's, or the reverse.",
+    "Out of reach": "Out of reach counts the gold values that the tracker could never give.",
+}
 
 
 def choose_schedule() -> int:
@@ -102,7 +108,30 @@ def show_scores(results: ExperimentResults) -> None:
     )
     _explain_unseen(results)
     show_method(results)
+    _show_other_scores(results)
     _show_slots(results, schedule)
+
+
+def _show_other_scores(results: ExperimentResults) -> None:
+    """Those that only some corpora have, and that the schedule does not change."""
+    rows = {tracker: _other_scores(result) for tracker, result in results.trackers.items()}
+    if columns := dict.fromkeys(column for row in rows.values() for column in row):
+        st.subheader("Other measures", anchor=False)
+        st.table(pd.DataFrame.from_dict(rows, orient="index").rename_axis("Tracker"))
+        st.caption(
+            " ".join(text for start, text in _MEANINGS.items() if any(c.startswith(start) for c in columns))
+        )
+
+
+def _other_scores(result: TrackerResult) -> dict[str, str]:
+    parts = result.sgd.parts() if result.sgd else {}
+    figures = {f"SGD, {name} services": part.joint for name, part in parts.items()}
+    if result.multiwoz:
+        figures["Five domains"] = result.multiwoz.joint
+    if result.overlap:
+        figures["Overlap F"] = result.overlap.f1
+    row = {title: f"{figure:.3f}" for title, figure in figures.items()}
+    return row | ({"Out of reach": str(result.out_of_reach)} if result.out_of_reach else {})
 
 
 def _explain_unseen(results: ExperimentResults) -> None:
