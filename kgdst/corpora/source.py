@@ -3,7 +3,6 @@
 Readers can open only what is on the list, so nothing in a corpus can point them outside it.
 """
 
-import codecs
 import hashlib
 import io
 import os
@@ -19,13 +18,13 @@ from typing import IO, TypeVar
 
 import msgspec
 
+from kgdst.corpora.json_list import list_items
 from kgdst.corpora.ontology import SUFFIXES
 from kgdst.errors import InputError
 from kgdst.files import decode, parse_json
 
 MAX_FILES = 100_000
 MAX_FILE_BYTES = 100_000_000
-MAX_ITEM_BYTES = 10_000_000  # of one dialog, in a file that is streamed and so may be of any size
 MAX_UNPACKED_BYTES = 2_000_000_000
 WORKBOOK_PART = "xl/workbook.xml"  # an .xlsx file is a zip that holds this
 
@@ -71,42 +70,12 @@ class CorpusFiles:
 
     def stream(self, file: str, shape: type[Shape]) -> Iterator[Shape]:
         """The items of a JSON list, with only one in memory at a time."""
-        import ijson
-
         self.used.add(file)
         with self._open(file) as opened:
-            metered, number = _Metered(opened, self.place(file)), 1
-            try:
-                for item in ijson.items(metered, "item", use_float=True):
-                    yield msgspec.convert(item, shape)
-                    metered.unused, number = 0, number + 1
-            except (ijson.JSONError, msgspec.ValidationError, UnicodeError) as error:
-                cause = error if isinstance(error, msgspec.ValidationError) else "this is not valid JSON"
-                raise InputError(
-                    f"{self.place(file)}, item {number:,}: {cause}. Mend the file or get a fresh copy."
-                ) from error
+            yield from list_items(opened, shape, self.place(file))
 
     def _open(self, file: str) -> AbstractContextManager[IO[bytes]]:
         return self.opener(file) if self.opener else nullcontext(io.BytesIO(self.peek(file)))
-
-
-class _Metered:
-    """A stream that stops one endless item from filling the memory."""
-
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self._stream, self._name, self._begun = stream, name, False
-        self.unused = 0  # bytes read since the last whole item
-
-    def read(self, size: int) -> bytes:
-        data = self._stream.read(size)
-        if data and not self._begun:
-            data, self._begun = data.removeprefix(codecs.BOM_UTF8), True
-        self.unused += len(data)
-        if self.unused > MAX_ITEM_BYTES:
-            raise InputError(
-                f"{self._name}: a dialog is over the limit of {MAX_ITEM_BYTES / 1e6:,.0f} MB. Split it up."
-            )
-        return data
 
 
 def parse_as(data: bytes, shape: type[Shape], name: str) -> Shape:

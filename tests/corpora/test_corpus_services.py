@@ -1,13 +1,15 @@
 """Corpora whose slots belong to services: SGD, MultiWOZ, and ConvLab's unified format."""
 
+import io
 import json
+import random
 
 import corpus_files as made
 import pytest
 from corpus_files import write, write_zip
 
 from kgdst import InputError, load_corpus
-from kgdst.corpora import source
+from kgdst.corpora import json_list, source
 from kgdst.dialog import Label
 from kgdst.ontology import SlotSpec
 
@@ -89,13 +91,13 @@ def test_convlabs_sample_is_not_taken_for_the_corpus(tmp_path):
 @pytest.mark.parametrize("pack", [write, write_zip])
 def test_convlabs_dialogs_are_limited_one_by_one(pack, tmp_path, monkeypatch):
     monkeypatch.setattr(source, "MAX_FILE_BYTES", 100_000)
-    monkeypatch.setattr(source, "MAX_ITEM_BYTES", 200_000)
+    monkeypatch.setattr(json_list, "MAX_ITEM_LENGTH", 5_000)
     files = made.convlab()
     dialogs = files["data/dialogues.json"]
     dialogs += [dialogs[0] | {"dialogue_id": str(number)} for number in range(1000)]
     assert len(load_corpus(pack(tmp_path / "a", files)).split("train")) == 1001
     dialogs[5]["goal"] = "x" * 400_000
-    with pytest.raises(InputError, match=r"^\S+dialogues\.json: a dialog is over the limit"):
+    with pytest.raises(InputError, match=r"dialogues\.json, item 6: .* longer than 5,000 characters"):
         load_corpus(pack(tmp_path / "b", files))
 
 
@@ -111,3 +113,21 @@ def test_convlabs_faults_are_named(tmp_path):
     files["data/ontology.json"]["state"] = {}
     with pytest.raises(InputError, match="it has no dialog states"):
         load_corpus(write(tmp_path, files))
+
+
+def test_a_streamed_list_is_what_the_standard_parser_reads(monkeypatch):
+    monkeypatch.setattr(json_list, "MAX_ITEM_LENGTH", 60)
+    draw = random.Random(0)
+    for _ in range(200):
+        items = [{"a": "é]},"[: draw.randint(0, 4)] * draw.randint(0, 2)} for _ in range(draw.randint(0, 30))]
+        data = json.dumps(items, indent=draw.choice([None, 2]), ensure_ascii=False).encode("utf-8-sig")
+        assert list(json_list.list_items(io.BytesIO(data), dict, "f")) == items
+        for spoilt in (data[: draw.randrange(len(data))], data + b"[]"):
+            with pytest.raises(InputError, match="not valid JSON"):
+                list(json_list.list_items(io.BytesIO(spoilt), dict, "f"))
+
+
+@pytest.mark.parametrize("odd", ["[" * 20_000 + "]" * 20_000, "9" * 6000], ids=["deep", "long number"])
+def test_a_streamed_list_refuses_what_would_exhaust_the_parser(odd):
+    with pytest.raises(InputError, match="item 2"):
+        list(json_list.list_items(io.BytesIO(f'[{{"a": NaN}}, {{"a": {odd}}}]'.encode()), dict, "f"))

@@ -282,7 +282,7 @@ def test_a_corpus_is_downloaded_on_request_and_then_read(home, app, monkeypatch)
 
 
 def test_a_shared_server_offers_no_path_and_no_download(app, monkeypatch):
-    assert len(app.run().selectbox("train-corpus").options) == 5
+    assert len(app.run().selectbox("train-corpus").options) == 6
     monkeypatch.setenv("KGDST_SHARED", "1")
     assert app.run().selectbox("train-corpus").options == ["Sample: Singapore tours", "Upload your own…"]
     assert not app.text_input
