@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from kgdst.corpora import DOWNLOADS, corpus_folder
 from kgdst.dialog import Corpus
 from kgdst.settings import DATA, Settings
 from kgdst.wikidata.client import WIKIDATA_ENDPOINTS
 
-_OPEN_FORMATS = ("woz", "dstc2", "multiwoz", "sgd")  # DSTC4 is under a licence, so it is not one
+# DSTC4 is under a licence, and people keep dialogs of their own in SGD's and ConvLab's formats.
+_OPEN_FORMATS = ("woz", "dstc2")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def look_up_notice(what: str, settings: Settings) -> str | None:
 
 def is_open(corpus: Corpus) -> bool:
     """Whether its words are public already, so that looking them up gives nothing away."""
-    return corpus.format in _OPEN_FORMATS or any(file.is_relative_to(DATA) for file in corpus.files[:1])
+    public = (DATA, *map(corpus_folder, DOWNLOADS))
+    ours = any(file.is_relative_to(folder) for file in corpus.files[:1] for folder in public)
+    return ours or corpus.format in _OPEN_FORMATS
 
 
 def _hosts(settings: Settings) -> list[str]:

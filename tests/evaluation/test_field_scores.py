@@ -8,10 +8,12 @@ import corpus_files as made
 import pytest
 
 import kgdst
+from kgdst.corpora import corpus_folder
 from kgdst.dialog import Dialog, Label, Turn
 from kgdst.evaluation.metrics import score
 from kgdst.evaluation.multiwoz import DOMAINS, FiveDomains
 from kgdst.evaluation.overlap import overlap_scores
+from kgdst.evaluation.provenance import is_open
 from kgdst.evaluation.reach import OutOfReach, out_of_reach
 from kgdst.evaluation.sgd import likeness
 from kgdst.ontology import Ontology
@@ -224,3 +226,8 @@ def test_can_give_is_asked_once_a_dialog_and_never_sees_later_turns():
         ("Friday", ("user: Friday",)),
         ("noon", ("user: Friday", "system: Midday?", "user: Yes")),
     ]
+
+
+def test_only_the_download_of_a_corpus_in_sgds_layout_is_taken_for_public(sgd):
+    made.write(corpus_folder("sgd"), made.sgd())
+    assert (is_open(sgd), is_open(kgdst.load_corpus("sgd"))) == (False, True)
