@@ -38,7 +38,7 @@ def episodes_of(dialogs: Iterable[Dialog], ontology: Ontology) -> Iterator[Episo
                 yield Episode(topic, dialog.turns[part], dialog.labels[part])
 
 
-class Dataset:
+class TrainingTexts:
     """Reads each text of some episodes once."""
 
     def __init__(self, episodes: Iterable[Episode], linker: Linker, inventory: Inventory, report: Report):

@@ -11,7 +11,7 @@ from kgdst.trackers.ranker.batching import Batch
 from kgdst.trackers.ranker.state import Floats
 
 
-class Network(nn.Module):
+class RankerNetwork(nn.Module):
     def __init__(self, features: int, slots: int, random: np.random.Generator, width: int = 64) -> None:
         def parameter(rows: int, columns: int, scale: float) -> nn.Parameter:
             return nn.Parameter(torch.tensor(scale * random.standard_normal((rows, columns), np.float32)))

@@ -18,7 +18,7 @@ from kgdst.trackers.ranker.features import Featuriser, Proposal, Reason
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.migration import rename_features
 from kgdst.trackers.ranker.nbest import hypotheses
-from kgdst.trackers.ranker.network import Network, predict
+from kgdst.trackers.ranker.network import RankerNetwork, predict
 from kgdst.trackers.ranker.state import BeliefState
 from kgdst.trackers.ranker.utterance import Utterance, local_linker
 
@@ -41,7 +41,7 @@ class Ranker:
         self.scaling, self._numbers = (slope, shift), {name: i for i, name in enumerate(config["features"])}
         self.layout = Layout(self.inventory, config["carries"], self.number)
         sizes = len(config["features"]), len(self.inventory.slots), np.random.default_rng(0)
-        self.ensemble = [Network(*sizes, width=len(hidden)) for hidden in arrays["hidden"]]
+        self.ensemble = [RankerNetwork(*sizes, width=len(hidden)) for hidden in arrays["hidden"]]
         for member, network in enumerate(self.ensemble):
             network.load_state_dict({name: torch.tensor(array[member]) for name, array in arrays.items()})
         self.phrases, pairs = config["phrases"], set(range(len(self.inventory.values)))

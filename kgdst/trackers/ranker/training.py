@@ -18,9 +18,9 @@ from kgdst.metrics import Metrics, count
 from kgdst.trackers.ranker.augmentation import augment
 from kgdst.trackers.ranker.batching import Batch, Layout
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
-from kgdst.trackers.ranker.dataset import Dataset, Encoded, episodes_of
+from kgdst.trackers.ranker.dataset import Encoded, TrainingTexts, episodes_of
 from kgdst.trackers.ranker.inventory import Inventory
-from kgdst.trackers.ranker.network import Network, predict
+from kgdst.trackers.ranker.network import RankerNetwork, predict
 from kgdst.trackers.ranker.phrases import learn_carries, learn_phrases
 from kgdst.trackers.ranker.state import BeliefState
 from kgdst.trackers.ranker.tracker import FORMAT_VERSION, Ranker
@@ -55,7 +55,7 @@ def train_ranker(
         )
     inventory, linker = Inventory(ontology), Linker(knowledge, ontology, edits=Edits(graph=graph))
     made_up = augment(linker, inventory, random.Random(seed)) if augmentation else []
-    dataset = Dataset([*learned, *made_up, *held_out], linker, inventory, report)
+    dataset = TrainingTexts([*learned, *made_up, *held_out], linker, inventory, report)
     passages = list(dataset.passages(learned))
     # A value among several is carried to its own slot, so that a correction can drop it.
     own = {(slot, slot) for slot in inventory.slot_of[inventory.several].tolist()}
@@ -105,7 +105,7 @@ class _Trainer:
 
     def __init__(self, layout: Layout, features: int, seed: Sequence[int]) -> None:
         self._layout, self._random = layout, np.random.default_rng(seed)
-        self._network = Network(features, len(layout.inventory.slots), self._random)
+        self._network = RankerNetwork(features, len(layout.inventory.slots), self._random)
         table, *dense = self._network.parameters()
         groups = [{"params": [table], "lr": _FEATURE_RATE}, {"params": dense, "lr": _DENSE_RATE}]
         self._optimiser = torch.optim.Adagrad(groups, initial_accumulator_value=_CAUTION)
