@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -69,6 +69,10 @@ class Ontology:
         """With no topic, that of the first topic which has the slot."""
         topics = [self.specs.get(topic, {})] if topic else self.specs.values()
         return next((specs[slot] for specs in topics if slot in specs), _CHOICE)
+
+    def in_play(self, slot: str, domains: Collection[str]) -> bool:
+        """Whether a dialog about these domains may fill a slot. One that names none may fill any."""
+        return not domains or self.spec(slot).domain in ("", *domains)
 
     @property
     def slots(self) -> tuple[str, ...]:

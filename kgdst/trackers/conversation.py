@@ -43,21 +43,22 @@ class Conversation:
     def say(self, turn: Turn | str) -> State:
         """Track one more turn. A string is read as a typed line, so it may start with "guide:"."""
         turn = Turn.parse(turn) if isinstance(turn, str) else turn
-        begins = turn.begins or not self.states
+        ontology, begins = self.tracker.ontology, turn.begins or not self.states
         if begins:
             self.graph, self._topic = DialogGraph(self.linker, self.tuning), None
         self.graph.hear(turn.text)
-        topic = turn.topic or self.tracker.ontology.only_topic or self._find_topic(turn)
+        topic = turn.topic or ontology.only_topic or self._find_topic(turn)
         turn = replace(turn, topic=topic)
         if not begins and begins_sub_dialog(turn, self._topic):
             begins, self.graph = True, self.graph.restarted()
         if begins or topic != self._topic:
             self._session = None
-            if topic in self.tracker.ontology.topics:
+            if topic in ontology.topics:
                 threshold = self.tracker.threshold if self.tuning.threshold is None else self.tuning.threshold
                 self._session = self.tracker.start(self.graph, threshold)
         self._topic = topic
         beliefs = self._session.step(turn, len(self.states)) if self._session else ()
+        beliefs = tuple(belief for belief in beliefs if ontology.in_play(belief.slot, turn.domains))
         unresolved = self.graph.reading().unresolved if self.tracker.preset else ()
         self.states.append(State(topic, tuple(map(self._detailed, beliefs)), begins, unresolved))
         return self.states[-1]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from kgdst.linking.text import Token, label_words, name_words
 
@@ -155,11 +155,7 @@ def question(text: str, tokens: Sequence[Token]) -> list[int]:
 def asked_direction(tokens: Sequence[Token]) -> str | None:
     """The way that a question asks about, as "Where are you travelling from?" does."""
     words = [token.word for token in tokens]
-    ends = [
-        t.word
-        for t, after in zip(tokens, [*tokens[1:], None], strict=True)
-        if not after or after.clause != t.clause
-    ]
+    ends = [t.word for t, after in zip_longest(tokens, tokens[1:]) if not after or after.clause != t.clause]
     asking = [word for word, after in pairwise(words) if after in {"where", "which", "what"}]
     return slot_direction(" ".join([*ends, *asking])) or ("to" if {"where", "going"} <= set(words) else None)
 

@@ -122,9 +122,7 @@ def _slot_words(
     ontology: Ontology, topic: str, domains: tuple[str, ...]
 ) -> tuple[tuple[str, ...], dict[str, dict[str, float]]]:
     """The slots in play, and how much each root tells of each. A word that many share tells less."""
-    slots = tuple(
-        s for s in ontology.topics[topic] if not domains or ontology.spec(s).domain in ("", *domains)
-    )
+    slots = tuple(slot for slot in ontology.topics[topic] if ontology.in_play(slot, domains))
     weights: dict[str, dict[str, float]] = defaultdict(dict)
     for slot in slots:
         described = [

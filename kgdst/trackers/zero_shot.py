@@ -41,7 +41,7 @@ class ZeroShot:
             values = [DONTCARE, *ontology.topics[topic][slot], *(yes_and_no(ontology, topic, slot) or ())]
             if ontology.spec(slot).type == "wikidata" or key in map(value_key, values):
                 return True
-            for text in texts:
+            for text in (Turn.parse(line).text for line in texts):
                 tokens = tokenize(text)
                 found = quantity_candidates(text, tokens, ontology, topic, [slot])
                 values = [option.value for options in found for option in options]

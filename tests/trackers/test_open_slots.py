@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 from datetime import date
 
 import pytest
@@ -141,10 +142,27 @@ def test_a_dates_details_give_the_day_and_an_unlisted_values_say_so():
     }
 
 
-def test_only_the_dialogs_own_domains_are_filled():
-    slots = {f"{name}-time": {"type": "time", "domain": name} for name in ("bus", "taxi")}
-    (state,) = kgdst.track([kgdst.Turn("at 5pm", domains=("taxi",))], tracker(slots))
-    assert state.frame == {"taxi-time": ("17:00",)}
+@pytest.mark.parametrize("name", ["zero-shot", "fuzzy"])
+def test_only_the_dialogs_own_domains_are_filled(name):
+    slots = {f"{domain}-to": {"values": CITIES, "domain": domain} for domain in ("bus", "taxi")}
+    (state,) = kgdst.track([kgdst.Turn("Paris", domains=("taxi",))], name, ontology={"slots": slots})
+    assert state.frame == {"taxi-to": ("Paris",)}
+
+
+def test_any_turns_give_a_frame_of_the_ontologys_slots():
+    pieces = """yes no not to from at 7 7:30 pm the name is Kim Ana de " ? . , - make it instead for one May IT
+        tandem friday how many when where of and a@b.co non refundable any""".split()
+    slots = FLIGHT | HIRE | PLAIN | STAY | {"first_name": TEXT, "last_name": TEXT}
+    follower = tracker(slots)
+    for seed in range(150):
+        draw = random.Random(seed)
+        turns = [
+            draw.choice(["", "system: "]) + " ".join(draw.choices(pieces, k=draw.randrange(7)))
+            for _ in range(5)
+        ]
+        for state in kgdst.track(turns, follower):
+            assert state.frame.keys() <= slots.keys()
+            assert all(len(values) == 1 and values[0].strip() for values in state.frame.values())
 
 
 def test_what_it_can_give():
