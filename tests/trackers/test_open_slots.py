@@ -156,10 +156,8 @@ def test_any_turns_give_a_frame_of_the_ontologys_slots():
     follower = tracker(slots)
     for seed in range(150):
         draw = random.Random(seed)
-        turns = [
-            draw.choice(["", "system: "]) + " ".join(draw.choices(pieces, k=draw.randrange(7)))
-            for _ in range(5)
-        ]
+        lines = (" ".join(draw.choices(pieces, k=draw.randrange(7))) for _ in range(5))
+        turns = [draw.choice(["", "system: "]) + line for line in lines]
         for state in kgdst.track(turns, follower):
             assert state.frame.keys() <= slots.keys()
             assert all(len(values) == 1 and values[0].strip() for values in state.frame.values())
