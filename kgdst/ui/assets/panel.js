@@ -19,6 +19,7 @@ const VIEWS = {
       return el("button", { className: `value ${entry.kind}`, disabled: entry.kind === "removed", ariaPressed: entry.lit, title: "Show why", onclick: () => send({ side, slot: entry.slot, value: entry.value }) },
         el("span", { className: "line" },
           el("span", { className: "name", dir: "auto" }, entry.value),
+          entry.details && el("span", { className: "details" }, entry.details),
           entry.change && el("span", { className: "change" }, entry.change),
           "confidence" in entry && el("span", { className: "number", title: "Confidence" }, entry.confidence.toFixed(2))),
         bar,

@@ -11,7 +11,7 @@ from kgdst.settings import Settings
 from kgdst.trackers import UNTRAINED
 from kgdst.ui.access import is_shared, visitor
 from kgdst.ui.dialog import toolbar
-from kgdst.ui.dialog.history import History, Step, Work
+from kgdst.ui.dialog.history import History, Step, Work, with_own_graph
 from kgdst.ui.dialog.replay import Replay
 from kgdst.ui.dialog.saved import MAX_TURNS, SavedDialog, examples, from_work, parse_link, to_work
 from kgdst.ui.dialog.store import WorkStore
@@ -87,7 +87,9 @@ def restore(workspace: Workspace, saved: SavedDialog, name: str) -> None:
 def snapshot(workspace: Workspace, replay: Replay, *, whole: bool) -> SavedDialog:
     """Without `whole`, only what a link needs."""
     ontology, work = replay.setup.tracker.ontology, workspace.work
-    with_ontology = ontology is not default_ontology() and (whole or work.tracker in UNTRAINED)
+    with_ontology = ontology is not default_ontology() and (
+        whole or work.tracker in UNTRAINED or work.ontology.facts
+    )
     return from_work(
         work,
         frames=tuple(state.frame for state in replay.states) if whole and not replay.provisional else (),
@@ -140,5 +142,4 @@ def _handed_over(workspace: Workspace, handoff: Handoff) -> Work:
         raise KgdstError("That model was deleted. Choose another on the Train page.")
     # With the model's ontology, the dialog still makes sense under another tracker.
     ontology = toolbar.open_model(title, handoff.model).ontology
-    embedded = ontology_document(ontology) == ontology_document(default_ontology())
-    return work.under(default_ontology() if embedded else ontology, title)
+    return work.under(with_own_graph(ontology, ontology.facts), title)

@@ -12,6 +12,8 @@ from kgdst.ui.dialog.corrections import corrected_frames
 from kgdst.ui.dialog.replay import Replay, describe_differences
 from kgdst.ui.dialog.workspace import Workspace
 
+_DETAILS = {("listed", "no"): "not on the list"}  # a date or a QID speaks for itself
+
 
 def frames(workspace: Workspace, sides: Sequence[tuple[str, Replay]], height: int) -> None:
     def light(event: Mapping[str, Any]) -> None:
@@ -49,6 +51,7 @@ def _side(workspace: Workspace, number: int, title: str, replay: Replay) -> dict
         else:
             change = "" if pair in before else "new"
             entry |= {"kind": change, "change": change, "confidence": belief.confidence, "why": _why(belief)}
+            entry["details"] = ", ".join(_DETAILS.get(pair, pair[1]) for pair in belief.details.items())
         slots.setdefault(slot, []).append(entry)
     topic = {None: " · no topic yet", ONLY_TOPIC: ""}.get(state.topic, f" · {state.topic}")
     return {"title": title, "subtitle": f"After turn {index + 1}{topic}", "slots": sorted(slots.items())}

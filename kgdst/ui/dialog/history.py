@@ -3,14 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from kgdst.corpora.ontology import default_ontology
+from kgdst.corpora.ontology import default_ontology, ontology_document
 from kgdst.dialog import Frame, Turn
 from kgdst.linking.presets import Edits, Tuning
-from kgdst.ontology import Ontology
+from kgdst.ontology import Fact, Ontology
 from kgdst.ui.dialog.corrections import Correction
 
 RECENT_STEPS = 30
 OLDER_DIALOGS = 10  # from before those steps, each as it was when something replaced it
+
+
+def is_embedded(ontology: Ontology) -> bool:
+    """Whether it is the Singapore ontology, with or without a user's graph."""
+    embedded = default_ontology()
+    return ontology is embedded or ontology_document(replace(ontology, facts=())) == ontology_document(
+        embedded
+    )
+
+
+def with_own_graph(ontology: Ontology, facts: tuple[Fact, ...]) -> Ontology:
+    """With these facts in place of its own. The embedded one stays itself, so no file need hold it."""
+    if not facts and is_embedded(ontology):
+        return default_ontology()
+    return ontology if facts == ontology.facts else replace(ontology, facts=facts)
 
 
 @dataclass(frozen=True)
@@ -21,7 +36,7 @@ class Work:
     corrections: tuple[Correction, ...] = ()
     gold: Mapping[int, Frame] = field(default_factory=dict)  # whole frames, yet to become corrections
     edits: Edits = field(default_factory=Edits)
-    ontology: Ontology = field(default_factory=default_ontology)  # for trackers that need no training
+    ontology: Ontology = field(default_factory=default_ontology)  # of a model, only its facts count
     tracker: str | None = None  # None is the page's default
     tuning: Tuning = field(default_factory=Tuning)
     preview: bool = False  # the turns are an example that the first typed turn replaces

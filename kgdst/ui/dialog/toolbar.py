@@ -14,7 +14,8 @@ from kgdst.linking.presets import Tuning
 from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import UNTRAINED, build_tracker
-from kgdst.trackers.base import Tracker
+from kgdst.trackers.base import Tracker, uses_graph
+from kgdst.trackers.graphs import with_graph
 from kgdst.ui.dialog.replay import Setup, fixed_tuning
 from kgdst.ui.dialog.saved import DEFAULT_TRACKER
 from kgdst.ui.dialog.workspace import Workspace
@@ -164,7 +165,7 @@ def _fixed_slider(slider: Slider, value: float) -> None:
 def _tracker(workspace: Workspace, name: str, files: Mapping[str, Path], ontology: Ontology) -> Tracker:
     if name in files:
         try:
-            return open_model(name, files[name])
+            return _with_facts(open_model(name, files[name]), ontology)
         except KgdstError as error:
             workspace.tell(f"{error} Until then, {DEFAULT_TRACKER} is tracking.")
             name = DEFAULT_TRACKER
@@ -176,6 +177,12 @@ def _model(title: str, path: Path, changed: int) -> Tracker:
     from kgdst.trackers.model_file import parse_model
 
     return parse_model(path.read_bytes(), title)
+
+
+@lru_cache(maxsize=6)
+def _with_facts(model: Tracker, ontology: Ontology) -> Tracker:
+    """A model adds the user's graph to what it carries, unless it was trained to do without one."""
+    return with_graph(model, ontology.facts) if uses_graph(model) else model
 
 
 _untrained = lru_cache(maxsize=32)(build_tracker)

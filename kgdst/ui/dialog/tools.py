@@ -9,15 +9,18 @@ import streamlit as st
 
 from kgdst.corpora.ontology import SUFFIXES, decode_ontology, default_ontology
 from kgdst.files import replacing
+from kgdst.graph.user_graph import MAX_EDGES, parse_graph
 from kgdst.linking.dialog_graph import NodeScores
 from kgdst.linking.presets import Edits
 from kgdst.settings import Settings
+from kgdst.trackers.base import uses_graph
 from kgdst.ui import export, shell
 from kgdst.ui.access import is_shared
 from kgdst.ui.actions import confirmed
 from kgdst.ui.components import text_table
 from kgdst.ui.dialog import arrival, saved, toolbar
 from kgdst.ui.dialog.graph import GraphOnShow
+from kgdst.ui.dialog.history import is_embedded
 from kgdst.ui.dialog.labelling import labelling
 from kgdst.ui.dialog.replay import Replay
 from kgdst.ui.dialog.store import DAYS, SESSIONS
@@ -26,6 +29,8 @@ from kgdst.ui.picture import DEFAULT_LIMIT, Picture, origin_text
 
 _TOP = 15
 _MODEL_MB = 500
+_SHARED_EDGES = 20_000  # each visitor's graph stays in the server's memory
+_FACTS_SHOWN = 100
 
 
 def node_limit() -> int:
@@ -45,6 +50,7 @@ def tools(workspace: Workspace, replay: Replay, shown: GraphOnShow) -> None:
         ),
         "Save and share": lambda: _save(workspace, replay, shown.scores, shown.picture),
         "Ontology and model": lambda: _ontology(workspace, replay),
+        "Your graph": lambda: _own_graph(workspace, replay),
     }
     for tab, show in zip(st.tabs(list(views), key="tools", on_change="rerun"), views.values(), strict=True):
         if tab.open:
@@ -134,7 +140,7 @@ def _ontology(workspace: Workspace, replay: Replay) -> None:
         workspace.use_ontology(decode_ontology(data, name))
 
     ontology = replay.setup.tracker.ontology
-    if ontology is default_ontology():
+    if is_embedded(ontology):
         st.caption("The embedded, model-written Singapore ontology.")
     else:
         st.button(
@@ -161,6 +167,28 @@ def _ontology(workspace: Workspace, replay: Replay) -> None:
             kind=None,
             megabytes=_MODEL_MB,
         )
+
+
+def _own_graph(workspace: Workspace, replay: Replay) -> None:
+    def use(data: bytes, name: str) -> None:
+        workspace.use_graph(parse_graph(data, name, _SHARED_EDGES if is_shared() else MAX_EDGES))
+
+    tracker, facts = replay.setup.tracker, workspace.work.ontology.facts
+    if facts and not (uses_graph(tracker) and tracker.preset):
+        shell.note("This tracker fills no slot from a graph. Choose another to use yours.")
+    if in_use := tracker.ontology.facts:
+        carried = (
+            "" if len(in_use) == len(facts) else f", of which the model carries {len(in_use) - len(facts):,}"
+        )
+        st.caption(f"Edges: {len(in_use):,}{carried}. Say a source, and its targets are implied.")
+        rows: list[list[str | float]] = [list(fact) for fact in in_use[:_FACTS_SHOWN]]
+        text_table(["Source", "Relation", "Target", "Weight"], rows, key="facts", height=200)
+    else:
+        st.caption("With a graph, a thing implies what you know about it. A catalogue is enough:")
+        st.code("name,cuisine,aliases\nBangkok Jam,Thai,the Jam", language=None)
+    if facts:
+        st.button("Remove my graph", on_click=workspace.use_graph, args=((),))
+    _upload(workspace, "Track with your own graph (CSV, TSV, GraphML or RDF)", use, None)
 
 
 def _adopt_model(workspace: Workspace, data: bytes, name: str) -> None:

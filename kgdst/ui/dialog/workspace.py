@@ -10,11 +10,11 @@ import streamlit as st
 from kgdst.dialog import Frame, Turn
 from kgdst.errors import InputError, KgdstError
 from kgdst.linking.presets import Edits
-from kgdst.ontology import Ontology
+from kgdst.ontology import Fact, Ontology
 from kgdst.ui import shell
 from kgdst.ui.dialog.background import BackgroundTracking
 from kgdst.ui.dialog.corrections import Correction, match_gold
-from kgdst.ui.dialog.history import History, Step, Work
+from kgdst.ui.dialog.history import History, Step, Work, with_own_graph
 from kgdst.ui.dialog.replay import Replay, Setup
 from kgdst.ui.dialog.saved import DEFAULT_TRACKER, MAX_TURNS
 
@@ -105,9 +105,17 @@ class Workspace:
         self.open(self.with_turns(()))
 
     def use_ontology(self, ontology: Ontology) -> None:
-        """Track the same turns with another ontology, in which the topics set for them mean nothing."""
+        """Track the same turns and graph with another ontology, in which their topics mean nothing."""
+        ontology = with_own_graph(ontology, ontology.facts or self.work.ontology.facts)
         turns = () if self.work.preview else tuple(replace(turn, topic=None) for turn in self.work.turns)
         work = replace(self.work, turns=turns, preview=False).under(ontology, DEFAULT_TRACKER)
+        self._go(self.history.then(Step(work, replaces=True)))
+
+    def use_graph(self, facts: tuple[Fact, ...]) -> None:
+        """Track the same turns with these facts in place of the user's earlier ones."""
+        if self.work.turns:
+            self._compare("The graph")
+        work = replace(self.work, ontology=with_own_graph(self.work.ontology, facts))
         self._go(self.history.then(Step(work, replaces=True)))
 
     def move(self, by: int) -> None:
