@@ -96,10 +96,15 @@ def main() -> None:
     parser.add_argument("--dialogs", type=int)
     parser.add_argument("--hide")
     parser.add_argument("--probes", type=Path)
+    parser.add_argument("--starter", action="store_true", help="add the starter graph and WOZ's aliases")
     parser.add_argument("--split")
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     corpus, runs = load_corpus(options.corpus), []
+    if options.starter:
+        corpus = replace(
+            corpus, ontology=replace(corpus.ontology, starter=True, aliases_from=("woz-aliases",))
+        )
     for seed in range(options.seeds):
         runs.append(measure(corpus, options, seed))
         print(f"Seed {seed}:", ", ".join(f"{name} {x:.3f}" for name, x in runs[-1].items()), flush=True)

@@ -32,6 +32,7 @@ cache_warming WOZ
 grid_speed WOZ
 dstc4_scale DSTC4
 scaling
+own_graph_speed
 class_load WOZ
 induction_speed DSTC2
 """
@@ -43,7 +44,9 @@ trackers_table MULTIWOZ
 learning_curve WOZ 14 50 150 400 --probes PROBES
 learning_curve MULTIWOZ 14 50 150
 learning_curve sample 4 9 18
+woz_knowledge WOZ PROBES
 ranker WOZ --probes PROBES
+ranker WOZ --probes PROBES --starter
 ranker WOZ --probes PROBES --without graph
 ranker WOZ --probes PROBES --without augmentation
 ranker WOZ --dialogs 50

@@ -63,7 +63,8 @@ class Ontology:
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of topics and domains
     facts: tuple[Fact, ...] = ()  # the user's own graph
     rows_imply: bool = True  # naming a row of a table fills the slots of its columns
-    starter: bool = True  # whether the built-in travel graph takes part
+    starter: bool = False  # whether the built-in travel graph takes part
+    aliases_from: tuple[str, ...] = ()  # the built-in lists of aliases that it declares as its own
 
     def spec(self, slot: str, topic: str | None = None) -> SlotSpec:
         """With no topic, that of the first topic which has the slot."""

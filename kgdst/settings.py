@@ -55,3 +55,8 @@ def _default_home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("kgdst", appauthor=False)
+
+
+def alias_lists() -> dict[str, Path]:
+    """The built-in lists of aliases, by name. None is used unless an ontology or a command names it."""
+    return {path.stem: path for path in sorted((DATA / "aliases").glob("*.tsv"))}

@@ -17,7 +17,7 @@ DISHES = {
 }
 UNSEEN = {"zorp": "vorish", "quimble": "kelmic", "yatsu": "dashan"}
 AREAS = ("north", "south")
-ONTOLOGY = Ontology({"GOAL": {"food": (*LANDS, "french"), "area": AREAS}})
+ONTOLOGY = Ontology({"GOAL": {"food": (*LANDS, "french"), "area": AREAS}}, starter=True)
 QIDS = {
     dish: f"Q91000{number:02}"
     for number, dish in enumerate([*(dish for listed in DISHES.values() for dish in listed), *UNSEEN])

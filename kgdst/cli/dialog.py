@@ -30,7 +30,7 @@ Discount = Annotated[
     float, typer.Option("--gamma", help="Memory γ: what is kept of earlier turns, from 0 to 1.")
 ]
 OntologyOption = Annotated[
-    Path | None, typer.Option(help="A DSTC4- or WOZ-style ontology. Default: Singapore's.")
+    Path | None, typer.Option(help="An ontology, as YAML or JSON. Default: Singapore's.")
 ]
 
 

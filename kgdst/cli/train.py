@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kgdst.cli.common import CorpusArgument, JsonOption, notice, progress_bar
+from kgdst.cli.common import (
+    CorpusArgument,
+    GraphOption,
+    JsonOption,
+    NoGraphOption,
+    notice,
+    open_graph,
+    progress_bar,
+)
 from kgdst.cli.corpus import OntologyOption, TranscriptsOption, open_corpus
 from kgdst.dialog import Progress
 from kgdst.errors import InputError
@@ -59,9 +67,12 @@ def train_command(
     allow_pickle: PickleOption = False,
     transcripts: TranscriptsOption = False,
     ontology: OntologyOption = None,
+    graph: GraphOption = None,
+    no_graph: NoGraphOption = False,
 ) -> None:
     """Train a tracker, stopping early on dev, and write one self-contained model file."""
     from kgdst.trackers import train_tracker
+    from kgdst.trackers.graphs import corpus_with_graph
     from kgdst.trackers.model_file import check_destination, save_model
     from kgdst.wikidata.knowledge import Knowledge
 
@@ -71,11 +82,17 @@ def train_command(
         raise InputError(
             "Those options are not ranker's. Add --tracker paper, bow or bow-w2v, or leave them out."
         )
-    if tracker in _NO_GRAPH and _given(preset=preset, smoothing=smoothing):
-        raise InputError(f"{tracker} uses no graph. Leave out --preset and --lambda, or add --tracker paper.")
-    options = _checked(tracker, network | _given(epochs=epochs), allow_pickle)
-    loaded = open_corpus(corpus, transcripts, ontology, looks_up=tracker not in _NO_GRAPH)
-    inputs = [*loaded.files, *filter(None, (ontology, vectors))]
+    if tracker in _NO_GRAPH and _given(preset=preset, smoothing=smoothing, graph=graph or None):
+        raise InputError(
+            f"{tracker} uses no graph. Leave out --graph, --preset and --lambda, or add --tracker paper."
+        )
+    options = _checked(
+        tracker, network | _given(epochs=epochs, graph=False if no_graph else None), allow_pickle
+    )
+    facts = open_graph(graph, no_graph)
+    loaded = open_corpus(corpus, transcripts, ontology, looks_up=not (no_graph or tracker in _NO_GRAPH))
+    loaded = corpus_with_graph(loaded, facts)
+    inputs = [*loaded.files, *(graph or ()), *filter(None, (ontology, vectors))]
     check_destination(out, inputs)
     knowledge, curve = Knowledge.from_env(strict=True), list[Progress]()
     with progress_bar() as show:
@@ -87,7 +104,7 @@ def train_command(
 
         model = train_tracker(tracker, loaded, knowledge, seed=seed, report=report, **options)
     save_model(model, out, inputs)
-    if model.preset and knowledge.settings.offline:
+    if model.preset and model.graph and knowledge.settings.offline:
         notice(_OFFLINE)
     notice(f"Trained {tracker} for {len(curve)} epochs, with τ = {model.threshold:g}. The model is in {out}.")
 

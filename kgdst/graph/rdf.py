@@ -12,7 +12,7 @@ from rdflib.namespace import DC, DCTERMS, FOAF, OWL, RDF, RDFS, SKOS
 from rdflib.term import BNode, Literal, Node, URIRef
 
 from kgdst.errors import InputError
-from kgdst.graph.statement import ALIAS, LONGEST_ATTRIBUTE, Statement
+from kgdst.graph.reading import ALIAS, LONGEST_ATTRIBUTE, PlacedFact
 from kgdst.ontology import Fact
 
 _SCHEMA_ORG = ("https://schema.org/", "http://schema.org/")
@@ -35,7 +35,7 @@ _VOCABULARIES = tuple(map(str, (RDF, RDFS, OWL, SKOS)))  # their other terms des
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)  # it logs a traceback for each odd date or number
 
 
-def read_rdf(data: str | bytes, syntax: str, name: str) -> Iterator[Statement]:
+def read_rdf(data: str | bytes, syntax: str, name: str) -> Iterator[PlacedFact]:
     graph = rdflib.Graph()
     try:
         graph.parse(data=data, format=syntax, publicID="https://graph.invalid/")
@@ -43,7 +43,7 @@ def read_rdf(data: str | bytes, syntax: str, name: str) -> Iterator[Statement]:
         where = f", line {error.lines + 1}" if hasattr(error, "lines") else ""
         why = getattr(error, "_why", None) or str(error).partition("\n")[0]
         raise InputError(f"{name}{where}: this is not valid RDF ({why[:200]}). Mend it.") from error
-    return (Statement(name, fact) for fact in sorted(_facts(graph)))  # a store keeps no order
+    return (PlacedFact(name, fact) for fact in sorted(_facts(graph)))  # a store keeps no order
 
 
 def _facts(graph: rdflib.Graph) -> Iterator[Fact]:

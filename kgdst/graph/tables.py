@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kgdst.errors import InputError
 from kgdst.files import read_record
-from kgdst.graph.statement import UNNAMED, Statement, attribute_facts, column_key, number, read_weight
+from kgdst.graph.reading import UNNAMED, PlacedFact, attribute_facts, column_key, number, read_weight
 from kgdst.ontology import Fact
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -28,7 +28,7 @@ _NOT_WEIGHTS = {"", "id", "key", "type", *_RELATIONS}  # Gephi, networkx and pan
 _THINGS = ("title", "item", "product", "label")  # like "name", but only in the first column
 _ADD_A_HEADER = (
     " With more columns, add a header that names source and target, as source,relation,target does, "
-    "or that names a catalogue's things, as name,colour,size does."
+    "or call the first column of a catalogue name, as name,colour,size does."
 )
 
 
@@ -91,9 +91,9 @@ class _Catalogue(NamedTuple):
         ]
 
 
-def read_table(text: str, name: str) -> Iterator[Statement]:
+def read_table(text: str, name: str) -> Iterator[PlacedFact]:
     layout, lines = _find_layout(_lines(text, name))
-    return (Statement(line.place, fact) for line in lines for fact in layout.facts(line))
+    return (PlacedFact(line.place, fact) for line in lines for fact in layout.facts(line))
 
 
 def _find_layout(lines: Iterator[_Line]) -> tuple[_EdgeList | _Catalogue, Iterator[_Line]]:
@@ -121,7 +121,10 @@ def _catalogue(header: list[str]) -> _Catalogue | None:
         return _Catalogue(header, first) if found == [first] and "weight" not in names else None
     if len(found) == 1:
         return _Catalogue(header, found[0])
-    return _Catalogue(header, first) if names[first] in _THINGS and names[first + 2 :] != ["weight"] else None
+    # No list of edges has a column of aliases, nor four columns of words.
+    wordy = len(names) - first > 3 and "weight" not in names and all(number(name) is None for name in names)
+    titled = names[first] in _THINGS and names[first + 2 :] != ["weight"]
+    return _Catalogue(header, first) if titled or wordy or "aliases" in names[first + 1 :] else None
 
 
 def _edge_list(line: _Line, below: list[str]) -> _EdgeList | None:

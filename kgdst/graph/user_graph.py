@@ -8,9 +8,10 @@ from pathlib import Path
 from kgdst.errors import InputError
 from kgdst.files import plain_text, read_bytes
 from kgdst.graph.graph import Edge, Graph, Node
-from kgdst.graph.statement import Statement, is_alias
+from kgdst.graph.reading import PlacedFact, is_alias
 from kgdst.graph.tables import read_table
 from kgdst.ontology import Fact, value_key
+from kgdst.settings import alias_lists
 
 MAX_EDGES = 1_000_000
 MAX_BYTES = 200_000_000
@@ -24,8 +25,9 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def load_graph(path: Path | str) -> tuple[Fact, ...]:
-    """The facts in an edge list, a catalogue, GraphML or RDF."""
-    return parse_graph(read_bytes(Path(path)), str(path))
+    """The facts in an edge list, a catalogue, GraphML or RDF, or in the built-in aliases of that name."""
+    file = Path(path) if Path(path).exists() else alias_lists().get(str(path), Path(path))
+    return parse_graph(read_bytes(file), str(path))
 
 
 def parse_graph(data: bytes, name: str, max_edges: int = MAX_EDGES) -> tuple[Fact, ...]:
@@ -38,7 +40,7 @@ def parse_graph(data: bytes, name: str, max_edges: int = MAX_EDGES) -> tuple[Fac
         raise InputError(f"{name} is over {MAX_BYTES // 10**6} MB, which is the limit. Use a smaller graph.")
     labels: dict[str, str] = {}
     facts: dict[tuple[str, ...], Fact] = {}
-    for place, fact in _statements(data, name, max_edges):
+    for place, fact in _read(data, name, max_edges):
         source, relation, target = map(_clean, fact[:3])
         if not (source and target):
             continue
@@ -66,7 +68,7 @@ def plain_graph(facts: Iterable[Fact]) -> Graph:
     return Graph((Node(label, label, ("file",)) for label in labels), edges.values())
 
 
-def _statements(data: bytes, name: str, max_edges: int) -> Iterator[Statement]:
+def _read(data: bytes, name: str, max_edges: int) -> Iterator[PlacedFact]:
     if data.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         raise InputError(f"{name}: this is a workbook or an archive. Save it as CSV UTF-8, or unpack it.")
     if _XML.match(data):

@@ -8,7 +8,7 @@ from typing import Any
 from defusedxml import DefusedXmlException, ElementTree
 
 from kgdst.errors import InputError
-from kgdst.graph.statement import UNNAMED, Statement, attribute_facts, column_key, read_weight
+from kgdst.graph.reading import UNNAMED, PlacedFact, attribute_facts, column_key, read_weight
 from kgdst.ontology import Fact
 
 _LABELS = ("label", "name", "title")
@@ -17,7 +17,7 @@ _RELATIONS = ("relation", "relationship", "predicate", "label", "name", "type", 
 _NOT_FACTS = frozenset("id x y z r g b f size color shapetype origin description".split())
 
 
-def read_xml(data: bytes, name: str) -> Iterator[Statement]:
+def read_xml(data: bytes, name: str) -> Iterator[PlacedFact]:
     try:  # entities are declared before the root, and the libraries would expand them
         _, root = next(ElementTree.iterparse(io.BytesIO(data), events=("start",)))
     except DefusedXmlException as error:
@@ -37,7 +37,7 @@ def read_xml(data: bytes, name: str) -> Iterator[Statement]:
     return _read_graphml(data, name)
 
 
-def _read_graphml(data: bytes, name: str) -> Iterator[Statement]:
+def _read_graphml(data: bytes, name: str) -> Iterator[PlacedFact]:
     import networkx
 
     try:
@@ -53,13 +53,13 @@ def _read_graphml(data: bytes, name: str) -> Iterator[Statement]:
         label = labels[node] = _first(attributes, _LABELS) or node
         for key, value in attributes.items():
             if column_key(key) not in _NOT_FACTS and str(value) != label:
-                yield from (Statement(name, fact) for fact in attribute_facts(label, key, str(value)))
+                yield from (PlacedFact(name, fact) for fact in attribute_facts(label, key, str(value)))
     for source, target, attributes in graph.edges(data=True):
         attributes = graph.graph["edge_default"] | attributes
         place = f'{name}, the edge from "{labels[source][:80]}" to "{labels[target][:80]}"'
         relation = (_first(attributes, _RELATIONS) or UNNAMED) if graph.is_directed() else ""
         weight = read_weight(_first(attributes, ("weight",)), place)
-        yield Statement(place, Fact(labels[source], relation, labels[target], weight))
+        yield PlacedFact(place, Fact(labels[source], relation, labels[target], weight))
 
 
 def _first(attributes: Mapping[str, Any], keys: tuple[str, ...]) -> str:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
 from kgdst.graph.graph import SAME, Direction, Edge, Graph, Node
-from kgdst.graph.statement import is_alias
+from kgdst.graph.reading import is_alias
+from kgdst.graph.user_graph import load_graph
 from kgdst.linking.facts import Facts
 from kgdst.linking.lexicon import Lexicon, Name
-from kgdst.linking.relations import find_relation
+from kgdst.linking.relations import STARTER_RELATIONS, find_relation
 from kgdst.linking.text import STOP_WORDS, name_key, name_words
 from kgdst.ontology import DONTCARE, Fact, Ontology, Row
-from kgdst.settings import DATA
+from kgdst.settings import DATA, alias_lists
 
 STRONG, WEAK = 1.0, 0.25
 _PART = 0.6  # of a name said in part
@@ -49,6 +50,8 @@ def base_graph(ontology: Ontology, concepts: bool = True) -> BaseGraph:
         base.graph = graph.copy()
         for name in names:
             base.lexicon.add(name)
+    for listed in ontology.aliases_from if concepts else ():
+        _add_alias_list(base, load_graph(alias_lists()[listed]))
     values = dict.fromkeys(
         v for slots in ontology.topics.values() for listed in slots.values() for v in listed
     )
@@ -110,9 +113,20 @@ def starter_graph() -> tuple[Graph, tuple[Name, ...]]:
                 Name(text, node, relation, STRONG, "starter") for text in row[column].split("|") if text
             ]
         for relation, target in (link.split(">") for link in row["links"].split("|") if link):
-            weight, direction = find_relation("starter/relations.toml", relation)
+            weight, direction = find_relation(STARTER_RELATIONS, relation)
             edges.append(Edge(node, relation, ids[target], weight, "starter", direction))
     return Graph((Node(node, label, ("starter",)) for label, node in ids.items()), edges), tuple(names)
+
+
+def _add_alias_list(base: BaseGraph, aliases: Sequence[Fact]) -> None:
+    """Its words become concepts as the starter graph's are, so that values and slots find them by name."""
+    for label, _, alias, _ in aliases:
+        node = next((name.node for name in base.lexicon.named(label) if name.relation == "name"), None)
+        if node is None:
+            node = f"starter:{label}"
+            base.graph.add([Node(node, label, ("starter",))])
+            base.lexicon.add(Name(label, node, "name", STRONG, "starter"))
+        base.lexicon.add(Name(alias, node, "alias", STRONG, "starter"))
 
 
 def _place(base: BaseGraph, value: str, nodes: dict[str, str]) -> str:

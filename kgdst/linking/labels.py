@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kgdst.graph.graph import Node
-from kgdst.graph.statement import is_alias
+from kgdst.graph.reading import is_alias
 from kgdst.linking.text import name_words
 from kgdst.ontology import Fact
 

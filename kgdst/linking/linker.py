@@ -14,7 +14,7 @@ from kgdst.linking.kinds import kind_of
 from kgdst.linking.lexicon import Name
 from kgdst.linking.mentions import NamedSpan, Phrases
 from kgdst.linking.presets import PRESETS, Edits, Preset
-from kgdst.linking.relations import find_relation
+from kgdst.linking.relations import PROPERTIES, find_relation
 from kgdst.linking.senses import RankedSense
 from kgdst.linking.text import Token
 from kgdst.ontology import Ontology
@@ -250,6 +250,6 @@ def _statement_edges(subject: str, statements: Sequence[Statement]) -> Iterator[
     fan = Counter(statement.property for statement in statements)
     for statement in statements:
         if statement.property:
-            weight, direction = find_relation("properties.toml", statement.property)
+            weight, direction = find_relation(PROPERTIES, statement.property)
             weight /= fan[statement.property] ** 0.5
             yield Edge(subject, statement.relation, statement.target.id, weight, "wikidata", direction)

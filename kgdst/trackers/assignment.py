@@ -5,7 +5,7 @@ from itertools import groupby
 
 from kgdst.dialog import Turn
 from kgdst.linking.dialog_graph import DialogGraph
-from kgdst.linking.text import Token, label_words
+from kgdst.linking.text import Token, label_words, name_key
 from kgdst.ontology import Ontology
 from kgdst.trackers import cues
 from kgdst.trackers.candidates import Candidate, find_candidates
@@ -86,10 +86,10 @@ def _is_meant(candidate: Candidate, text: str, tokens: Sequence[Token]) -> bool:
 
 
 def _goes_the_other_way(candidate: Candidate, tokens: Sequence[Token], chooser: SlotChooser) -> bool:
-    return {cues.direction(tokens, candidate.mention.start), chooser.direction(candidate.slot)} == {
-        "from",
-        "to",
-    }
+    if candidate.stated and name_key(candidate.path[-1].relation) in name_key(candidate.slot):
+        return False  # a flight's origin is its origin, also in "switch to that flight"
+    ways = {cues.direction(tokens, candidate.mention.start), chooser.direction(candidate.slot)}
+    return ways == {"from", "to"}
 
 
 def _unhinted_quantity(
@@ -114,7 +114,7 @@ def _free_text(
         slot for slot in chooser.slots if chooser.shape(slot) == "text" and all(slot != c.slot for c in said)
     ]
     taken = {at for _, at in chooser.named if not (at and text[tokens[at].start].isupper())}
-    taken.update(i for candidate in said for i in candidate.mention.positions)
+    taken.update(i for candidate in said if not candidate.stated for i in candidate.mention.positions)
     phrases, found = free_phrases(text, tokens, taken) if slots else [], list[Candidate]()
     for phrase in phrases:
         introduced = [

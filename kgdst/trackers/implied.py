@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from kgdst.corpora.typed_values import standard_value
 from kgdst.graph.graph import SAME, Edge, Graph
-from kgdst.graph.statement import number
+from kgdst.graph.reading import number
 from kgdst.linking.linker import Patch
 from kgdst.linking.text import name_key
 from kgdst.ontology import Ontology, truth_of

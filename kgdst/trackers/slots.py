@@ -72,12 +72,13 @@ def _names(base: BaseGraph, ontology: Ontology) -> tuple[dict[str, set[str]], di
         said_as[domain].update(label_words(domain))
         said_as[head].update(head_words(ontology, slot))
     said_as.pop("", None)
+    concepts = starter_graph()[1] if ontology.starter else ()
     for part, all_words in said_as.items():
         for word in {w for w in all_words if not (w in STOP_WORDS or w.isdigit())} or all_words:
             cuts = range(_PARTIAL_WORD, len(word) - 1)
             for piece in {word, *(word[:cut] for cut in cuts), *(word[-cut:] for cut in cuts)}:
                 by_word[stem(piece)].add(part)
-        kinds = [name for name in starter_graph()[1] if name.text.endswith(f" of {part.lower()}")]
+        kinds = [name for name in concepts if name.text.endswith(f" of {part.lower()}")]
         for name in [*base.lexicon.named(part), *kinds]:  # a cuisine is a "type of food"
             if name.relation != "short for":
                 by_node[name.node].add(part)

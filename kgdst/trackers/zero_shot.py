@@ -78,7 +78,7 @@ class _ZeroShotSession:
             for candidate, belief in zip(said, beliefs, strict=True):
                 about = ontology.spec(belief.slot).asked_about  # "no fee" is about fees
                 if not about and cues.is_negated(tokens, candidate.mention.start):
-                    self._held = {key: old for key, old in self._held.items() if old.value != belief.value}
+                    self._refuse(candidate)
                 else:
                     fresh.append(belief)
             fresh += self._yes_or_no(turn, index, said)
@@ -148,6 +148,13 @@ class _ZeroShotSession:
         """Of slots that differ only in their domain, the one last spoken of."""
         ranked = sorted(slots, key=self._slots.recency)
         return {split_slot(self._ontology, slot)[1]: slot for slot in ranked}.values()
+
+    def _refuse(self, refused: Candidate) -> None:
+        """To refuse a red kettle is not to refuse red, unless it was only held for that kettle."""
+        for key, held in list(self._held.items()):
+            path = held.evidence.path if held.evidence else ()
+            if held.value == refused.value and (not refused.stated or path[1:] == refused.path[1:]):
+                del self._held[key]
 
     def _hold(self, fresh: Sequence[Belief], correcting: bool) -> None:
         """A slot of one value takes the surest, and of equals the last said. In the others, values add up."""

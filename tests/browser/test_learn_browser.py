@@ -152,7 +152,7 @@ def test_a_student_walks_every_other_step(page, expect, app_url):
 
     student.goes_on("6 Failures", "Where it fails: wrong senses")
     student.predicts("sense", "Java (language)", "The answer: Java (island).")
-    expect(student.part("sense-turn").get_by_role("textbox")).to_have_value("I write software in Java.")
+    expect(student.part("sense-turn").get_by_role("textbox")).to_have_value("Our team is moving to Java.")
     page.get_by_role("combobox").click()
     page.get_by_role("option", name="Java (language)").click()
     student.sees("✓ Java (language)", "wrong-senses")

@@ -1,10 +1,10 @@
 import json
 import random
+import re
+import shlex
 
 import pytest
-
-from kgdst.api import train
-from kgdst.trackers.model_file import save_model
+from conftest import ROOT
 
 DISHES = {"thai": ["zorvex", "plimbo", "quillet"], "greek": ["bramoz", "tulkin", "wexlo"]}
 HELD_OUT = {"thai": "snorbit", "greek": "yuffle"}
@@ -22,7 +22,9 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "trips.csv").write_text("\n".join(rows))
     menu = [f"{dish},{food}" for food in DISHES for dish in (*DISHES[food], HELD_OUT[food])]
     (tmp_path / "menu.csv").write_text("\n".join(["name,cuisine", *menu]))
-    (tmp_path / "more.csv").write_text("source,relation,target\ngrulp,is a kind of,tulkin")
+    (tmp_path / "more.csv").write_text(
+        "source,relation,target\ngrulp,is a kind of,tulkin\nyonti,is a kind of,plimbo"
+    )
     (tmp_path / "own.yaml").write_text("slots: {food: [thai, greek]}")
 
 
@@ -53,21 +55,51 @@ def test_track_and_evaluate_take_a_graph_or_none(track, evaluate):
     assert evaluate("--tracker", "zero-shot", "--no-graph") == (0, False)
 
 
+@pytest.mark.parametrize("tracker", ["ranker", "paper"])
+def test_a_model_carries_its_graph_and_takes_more(cli, evaluate, tmp_path, tracker):
+    assert cli("train", "trips.csv", "--tracker", tracker, "--graph", "menu.csv", "--out", "m").code == 0
+    (tmp_path / "menu.csv").unlink()
+    assert evaluate("--model", "m") == (1, True)
+    assert evaluate("--model", "m", "--no-graph")[0] <= 0.5
+    turns = "I want grulp\n\nI want yonti"
+    result = cli("track", "--model", "m", "--graph", "more.csv", stdin=turns)
+    assert [json.loads(line)["frame"] for line in result.out.splitlines()] == [
+        {"food": ["greek"]},
+        {"food": ["thai"]},
+    ]
+
+
 def test_propagate_takes_any_format(cli):
     nodes = json.loads(cli("propagate", "--graph", "menu.csv", "--top", 2, stdin="Zorvex").out)["nodes"]
     assert [node["label"] for node in nodes] == ["zorvex", "thai"]
 
 
 def test_a_graph_is_never_ignored_or_overwritten_in_silence(cli, tmp_path):
-    save_model(train("trips.csv", "paper", graph=False, epochs=1), "off.kgdst")
+    assert (
+        cli(
+            "train", "trips.csv", "--tracker", "paper", "--no-graph", "--epochs", 1, "--out", "off.kgdst"
+        ).code
+        == 0
+    )
     fuzzy = ("evaluate", "trips.csv", "--split", "test", "--tracker", "fuzzy")
     before = (tmp_path / "menu.csv").read_bytes()
     for options, code, message in [
         (("track", "--no-graph"), 2, "Give --graph or --no-graph, not both."),
         (("track", "--model", "off.kgdst"), 2, "This model was trained without the graph"),
+        (("train", "trips.csv", "--tracker", "bow", "--out", "m"), 2, "bow uses no graph."),
         (fuzzy, 0, "fuzzy fills no slot from a graph"),
         ((*fuzzy, "--trackfile", "menu.csv"), 2, "menu.csv"),
     ]:
         result = cli(*options, "--graph", "menu.csv")
         assert (result.code, message in result.err) == (code, True)
     assert (tmp_path / "menu.csv").read_bytes() == before
+
+
+def test_the_example_in_the_docs_gives_the_frame_shown(track, tmp_path):
+    blocks = dict(
+        re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/own-graph.md").read_text("utf-8"), re.DOTALL)
+    )
+    (tmp_path / "shop.yaml").write_text(blocks["yaml"])
+    (tmp_path / "shop.csv").write_text(blocks["csv"])
+    _, text, _, _, _, *options = shlex.split(blocks["sh"])
+    assert track(text, *options) == json.loads(blocks["json"])

@@ -38,6 +38,7 @@ SAVED = {
     "Gephi": EDGES.rename(columns={"relation": "Label"}).assign(Type="Directed").to_csv(index_label="Id"),
     "a catalogue": "\ufeffid,Name,cuisine,region,alias\r\n1,Golden Mile,Thai,,GM\r\n2,thai,,Asia\r\n",
     "a catalogue of products": "product,alias,cuisine,region\nGolden Mile,GM,Thai\nThai,,,Asia\n",
+    "a catalogue of anything": "venue,cuisine,region,alias\nGolden Mile,Thai,,GM\nThai,,Asia\n",
     "GraphML": graphml(),
     "Turtle": TURTLE,
     "N-Triples": rdflib.Graph().parse(data=TURTLE).serialize(format="nt"),
@@ -105,7 +106,7 @@ def test_rdf_fetches_nothing_that_it_names(service):
         (graphml()[:-20], "this GraphML cannot be read"),
         (TURTLE + ":a :b ; .\n", "graph, line 9: this is not valid RDF"),
         ('{"nodes": []}', "this is JSON"),
-        ("laksa,is a,soup\n", "as source,relation,target does, or that names a catalogue's things"),
+        ("laksa,is a,soup\n", "as source,relation,target does, or call the first column of a catalogue name"),
         ("name,colour\nanvil,black,white\n", "line 2: it has more cells than the header"),
         ("name,colour\n,black\n", 'line 2: its "name" is empty'),
         (

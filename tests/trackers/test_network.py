@@ -284,6 +284,7 @@ def test_a_file_of_vectors_carries_over_to_new_words(suffix, knowledge, tmp_path
 @pytest.mark.realdata
 def test_the_paper_tracker_on_woz(shared, online):
     corpus, knowledge = load_corpus(shared / "data" / "woz"), Knowledge.from_env(strict=True)
+    corpus = replace(corpus, ontology=replace(corpus.ontology, starter=True, aliases_from=("woz-aliases",)))
     scores = evaluate(train_tracker("paper", corpus, knowledge), corpus, "test", knowledge).scores.schedule1
     assert scores.f1 >= 0.890 - 0.015  # docs/results.md's, less what a seed can change
     assert scores.accuracy >= 0.672 - 0.02

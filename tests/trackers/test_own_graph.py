@@ -1,13 +1,13 @@
 import random
-from dataclasses import replace
 
 import networkx as nx
 import pytest
 from toy_corpus import UNSEEN, knowledge_of_dishes
 
 from kgdst.api import track
-from kgdst.corpora.ontology import default_ontology, load_ontology
-from kgdst.graph.user_graph import parse_graph
+from kgdst.corpora.ontology import default_ontology, load_ontology, ontology_document
+from kgdst.errors import InputError
+from kgdst.graph.user_graph import load_graph, parse_graph
 from kgdst.linking.facts import MOST_EDGES
 from kgdst.linking.presets import Edits, Tuning
 from kgdst.ontology import Fact
@@ -60,6 +60,7 @@ def frame(tracker, *turns, **options):
         (["Any kettles?"], {"department": ("kitchen",)}),
         (["A Zorvex in black"], ZORVEX | {"colour": ("black",)}),
         (["A Zorvex", "No, not the Zorvex"], {}),
+        (["Something red", "Not the Zorvex"], {"colour": ("red",)}),
         (["Something for the garden"], {"department": ("garden",)}),
         (["Onyx"], {"colour": ("black",)}),
     ],
@@ -111,7 +112,7 @@ def test_a_relation_with_a_slots_name_fills_that_slot():
         "name,origin,destination,wifi,leaves,airline\nFjordliner,Oslo,Leeds,FALSE,5:30 pm,Norn Air",
         {"slots": slots},
     )
-    assert frame(tracker, "The Fjordliner") == {
+    assert frame(tracker, "Switch to the Fjordliner") == {
         "origin": ("Oslo",),
         "destination": ("Leeds",),
         "wifi": ("no",),
@@ -137,11 +138,32 @@ def test_a_row_of_a_knowledge_table_implies_its_columns_unless_the_ontology_says
     assert frame(tracker_with((), ontology | {"rows_imply": False}), "Golden Mile") == place
 
 
+def test_the_starter_graph_and_wozs_aliases_come_only_with_an_ontology_that_has_them():
+    slots = {"food": ["japanese", "korean"], "area": ["centre", "north"]}
+    stored = {"tagsets": {"GOAL": slots}, "knowledge": {}, "several_values": [], "both_speakers": False}
+    food, area = {"food": ("japanese",)}, {"area": ("centre",)}
+    for ontology, expected in [
+        ({"informable": slots}, {}),
+        ({"tagsets": {"GOAL": slots}}, {}),
+        ({"slots": slots, "starter": True}, food),
+        ({"slots": slots, "aliases_from": ["woz-aliases"]}, area),
+        ({"tagsets": {"GOAL": slots}, "pilot_tagsets": {}}, food),  # DSTC4's own
+        (stored, food | area),  # as models, runs and dialogs of format 1 hold it
+    ]:
+        for form in (ontology, ontology_document(load_ontology(ontology))):
+            assert frame(tracker_with((), form), "Sushi downtown") == expected
+    assert frame(tracker_with(load_graph("woz-aliases"), {"slots": slots}), "Sushi downtown") == area
+    with pytest.raises(
+        InputError, match=r'"aliases_from": there is no list "woz"\. Choose from: woz-aliases'
+    ):
+        load_ontology({"slots": slots, "aliases_from": ["woz"]})
+
+
 def test_the_users_fact_overrules_the_starter_graph():
     ontology = {"slots": {"food": ["japanese", "korean"]}, "starter": True}
     assert frame(tracker_with((), ontology), "Sushi") == {"food": ("japanese",)}
     assert frame(tracker_with("name,food\nsushi,korean", ontology), "Sushi") == {"food": ("korean",)}
-    singapore = tracker_with("name,cuisine\nZorvex,Thai", replace(default_ontology()))
+    singapore = tracker_with("name,cuisine\nZorvex,Thai", default_ontology())
     assert frame(singapore, "I want to eat at Zorvex") == {"CUISINE": ("Thai cuisine",)}
 
 

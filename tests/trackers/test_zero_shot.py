@@ -91,7 +91,7 @@ def test_the_singapore_ontology(turns, frame):
     ],
 )
 def test_an_ontology_of_goals(turns, frame):
-    assert last_frame(turns, VENUES) == frame
+    assert last_frame(turns, VENUES | {"starter": True, "aliases_from": ["woz-aliases"]}) == frame
 
 
 def test_a_dish_that_only_wikidata_knows_reaches_its_cuisine(service):
@@ -162,11 +162,17 @@ def test_bad_input_gets_one_message(cli, options, stdin, message):
 
 
 @pytest.mark.realdata
-def test_woz_dev(online, shared, cli):
-    result = cli("evaluate", shared / "data" / "woz", "--tracker", "zero-shot", "--split", "dev", "--json")
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [((), 0.82), (("--graph", "woz-aliases"), 0.87)],
+    ids=["zero-shot", "with aliases that were tuned on it"],
+)
+def test_woz_dev(online, shared, cli, options, least):
+    woz = shared / "data" / "woz"
+    result = cli("evaluate", woz, "--tracker", "zero-shot", "--split", "dev", "--json", *options)
     scores = json.loads(result.out)["schedule1"]
     assert scores["n"] == 830
-    assert scores["accuracy"] >= 0.87
+    assert scores["accuracy"] >= least
 
 
 def test_a_time_of_day_does_not_outvote_an_implied_cuisine():

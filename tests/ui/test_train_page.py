@@ -123,7 +123,7 @@ def test_a_corpus_with_nothing_to_score_on_says_so(home, tmp_path):
 
 
 def test_coverage_tells_named_from_reached_from_missed():
-    ontology = Ontology({"GOAL": {"food": ("thai", "japanese", "greek", "dontcare")}})
+    ontology = Ontology({"GOAL": {"food": ("thai", "japanese", "greek", "dontcare")}}, starter=True)
     said = {"thai": "Thai", "japanese": "sushi", "greek": "zzyzx", "dontcare": "zzyzx"}
     dialogs = tuple(Dialog(v, (Turn(text),), (True,), (Label({"food": (v,)}),)) for v, text in said.items())
     coverage = graph_coverage(Corpus("c", "table", ontology, {"train": dialogs}), Knowledge.from_env(True))

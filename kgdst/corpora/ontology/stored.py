@@ -7,6 +7,7 @@ import msgspec
 
 from kgdst.errors import InputError
 from kgdst.ontology import MAX_WEIGHT, Ontology
+from kgdst.settings import alias_lists
 
 FORMAT = 2  # format 1 is a file that a person could have written
 
@@ -26,6 +27,8 @@ def read_stored(document: Mapping[str, Any], name: str) -> Ontology:
         ontology = msgspec.convert(document, Ontology)
         if not all(0 <= fact.weight <= MAX_WEIGHT for fact in ontology.facts):
             raise ValueError("an edge has a bad weight")
+        if not alias_lists().keys() >= set(ontology.aliases_from):
+            raise ValueError("it names a list of aliases that is not here")
     except (msgspec.ValidationError, ValueError) as error:
         raise InputError(
             f"{name}: its ontology is damaged ({str(error)[:200]}). Get a fresh copy."

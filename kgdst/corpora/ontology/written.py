@@ -8,6 +8,7 @@ from kgdst.corpora.ontology.slot import DeclaredSlot, read_slot
 from kgdst.corpora.ontology.tables import read_tables
 from kgdst.corpora.spelling import slot_key
 from kgdst.ontology import ONLY_TOPIC, Ontology, SlotSpec
+from kgdst.settings import alias_lists
 
 FORMAT = 1
 
@@ -21,6 +22,7 @@ _KEYS = (
     "both_speakers",
     "rows_imply",
     "starter",
+    "aliases_from",
     "format",
 )
 _REMARKS = ("about", "name", "comment", "version")
@@ -28,6 +30,7 @@ _DSTC4_OWN = "pilot_tagsets"  # only the challenge's own file has this key
 _UNTRACKED = (_DSTC4_OWN, "requestable", "method")  # in DSTC4's, DSTC2's and WOZ's own files
 _DSTC4_SUBJECT = "INFO"  # DSTC4's slot for what is being asked about, such as the fee
 _STORED_KEYS = {"tagsets", "knowledge", "several_values", "both_speakers"}  # of a model or run in format 1
+_STORED_ALIASES = ("woz-aliases",)  # then a part of the starter graph
 
 
 def read_written(document: Entry) -> Ontology:
@@ -56,9 +59,16 @@ def read_written(document: Entry) -> Ontology:
         specs={topic: {name: slot.spec for name, slot in slots.items()} for topic, slots in topics.items()},
         descriptions={name: " ".join(text.split()) for name, text in descriptions.items() if text.strip()},
         rows_imply=document["rows_imply"].flag(default=not as_dstc4),
-        starter=document["starter"].flag(default=True),
+        starter=document["starter"].flag(default=as_dstc4),
+        aliases_from=_STORED_ALIASES if stored else _alias_lists(document["aliases_from"]),
     )
     return with_domains(ontology) if stored else ontology
+
+
+def _alias_lists(entry: Entry) -> tuple[str, ...]:
+    if unknown := set(entry.texts()) - alias_lists().keys():
+        raise entry.error(f'there is no list "{min(unknown)[:80]}". Choose from: {", ".join(alias_lists())}.')
+    return entry.texts()
 
 
 def _style(document: Entry) -> str:

@@ -9,18 +9,35 @@ from kgdst.dialog import Label, Turn, make_frame
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Linker, Mention, Patch, Reading
 from kgdst.linking.presets import Tuning
+from kgdst.linking.relations import STARTER_RELATIONS, read_relations
 from kgdst.linking.text import name_words
-from kgdst.ontology import DONTCARE
+from kgdst.ontology import DONTCARE, Fact, Ontology
 from kgdst.trackers.assignment import votes
 from kgdst.trackers.candidates import cached_candidates, find_candidates
+from kgdst.trackers.graphs import with_facts
 from kgdst.trackers.ranker.dataset import Episode
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.utterance import local_linker
 
 TEMPLATES = tomllib.loads(Path(__file__).with_name("templates.toml").read_text("utf-8"))
-_EPISODES, _CONCEPTS = 600, 1000
+_EPISODES, _CONCEPTS, _MADE_UP = 600, 1000, 500
 _IMPLIED_SHARE, _BYSTANDER_SHARE = 0.6, 0.5
 _IMPLIES = 0.45  # the least score that a concept gives the value that it stands for
+
+
+def with_made_up_concepts(inventory: Inventory, chance: random.Random) -> Ontology:
+    """The ontology to train on. With no starter graph, these show that a value may be implied and not named.
+
+    Their names have too many digits to be looked up. Their relations are the usual strong ones, or new.
+    """
+    values = [value for slot in range(len(inventory.slots)) for value in _plain(inventory, slot)]
+    chosen = chance.choices(values, k=_MADE_UP) if values and not inventory.ontology.starter else ()
+    strong = [name for name, relation in read_relations(STARTER_RELATIONS).items() if relation.weight >= 1]
+    facts = [
+        Fact(f"concept{n:03}", chance.choice([*strong, f"relation{n}"]), value, chance.uniform(0.6, 1))
+        for n, value in enumerate(chosen)
+    ]
+    return with_facts(inventory.ontology, facts)
 
 
 def augment(linker: Linker, inventory: Inventory, chance: random.Random) -> list[Episode]:

@@ -15,7 +15,7 @@ from kgdst.errors import InputError
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits
 from kgdst.metrics import Metrics, count
-from kgdst.trackers.ranker.augmentation import augment
+from kgdst.trackers.ranker.augmentation import augment, with_made_up_concepts
 from kgdst.trackers.ranker.batching import Batch, Layout
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
 from kgdst.trackers.ranker.dataset import Encoded, TrainingTexts, episodes_of
@@ -53,8 +53,9 @@ def train_ranker(
             f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
             "Add labelled training dialogs, or give the ontology that they use."
         )
-    inventory, linker = Inventory(ontology), Linker(knowledge, ontology, edits=Edits(graph=graph))
-    made_up = augment(linker, inventory, random.Random(seed)) if augmentation else []
+    inventory, chance = Inventory(ontology), random.Random(seed)
+    linker = Linker(knowledge, with_made_up_concepts(inventory, chance), edits=Edits(graph=graph))
+    made_up = augment(linker, inventory, chance) if augmentation else []
     dataset = TrainingTexts([*learned, *made_up, *held_out], linker, inventory, report)
     passages = list(dataset.passages(learned))
     # A value among several is carried to its own slot, so that a correction can drop it.

@@ -7,7 +7,7 @@ import streamlit as st
 from kgdst.graph.graph import WORD, Edge, Graph, Node
 from kgdst.graph.propagation import Vector, propagate
 from kgdst.linking.presets import Edits
-from kgdst.linking.relations import find_relation
+from kgdst.linking.relations import PROPERTIES, find_relation
 from kgdst.ui import shell
 from kgdst.ui.learn import evidence, lesson, views
 from kgdst.ui.learn.material import Offline, hear
@@ -17,14 +17,14 @@ from kgdst.ui.picture import DrawnEdge, DrawnNode, Picture, dialog_picture
 
 SENSE_TURNS = {
     "a trip": "We are flying to Java.",
-    "a job": "I write software in Java.",
+    "a job": "Our team is moving to Java.",
     "a film": "We watched Casablanca.",
 }
 SENSE_OPTIONS = ("Java (island)", "Java (language)", "coffee")
 LIKELIEST = "The one with most points"
 SENSE_TEXT = """
-A sense's points come from the word alone. Once a wrong sense is chosen, the scores spread from it as
-confidently as from a right one. On the Dialog page you can click a word and correct it, as here.
+A sense's points come from its fame and a few cues in the turn. Once a wrong sense is chosen, the scores
+spread from it as confidently as from a right one. On the Dialog page you can click a word and correct it.
 """
 
 
@@ -64,7 +64,7 @@ def _senses() -> None:
 def sense_answer() -> lesson.Answer:
     heard = hear(SENSE_TURNS["a job"], knowledge=Offline(cached=False, examples=True))
     best, second, *_ = max(heard.graph.reading().mentions, key=lambda mention: len(mention.senses)).senses
-    why = f"It has {best.score:.1f} points against {second.score:.1f}. The word “software” plays no part."
+    why = f"It has {best.score:.1f} points against {second.score:.1f}. No word speaks of programming."
     return lesson.Answer(best.sense.item.label, why)
 
 
@@ -88,7 +88,7 @@ def hub_scores(crowd: int, mended: bool) -> tuple[Graph, Vector]:
         Edge(WORD_NODE, "name", DISH, 1.0, "file"),
         Edge(DISH, "origin", HUB, 1.0, "file"),
         Edge(HUB, "cuisine", CUISINE, 1.0, "file"),
-        *(Edge(HUB, "", other, find_relation("properties.toml", "other").weight, "file") for other in others),
+        *(Edge(HUB, "", other, find_relation(PROPERTIES, "other").weight, "file") for other in others),
     ]
     graph = Graph((Node(id_, id_.removeprefix(WORD), ("file",)) for id_ in (*HUB_PLACES, *others)), edges)
     adjacency = graph.adjacency(weighted=mended, damp_hubs=mended)

@@ -15,7 +15,7 @@ _ALIASES = frozenset({ALIAS, "aliases", "synonym", "synonyms", "alsoknownas", "a
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")  # 1,500 could be either of two numbers
 
 
-class Statement(NamedTuple):
+class PlacedFact(NamedTuple):
     place: str  # what a message calls it
     fact: Fact
 
