@@ -14,7 +14,7 @@ from kgdst.linking.presets import Tuning
 from kgdst.ontology import Ontology
 from kgdst.settings import Settings
 from kgdst.trackers import UNTRAINED, build_tracker
-from kgdst.trackers.base import Tracker, uses_graph
+from kgdst.trackers.base import Model, Tracker
 from kgdst.trackers.graphs import with_graph
 from kgdst.ui.dialog.replay import Setup, fixed_tuning
 from kgdst.ui.dialog.saved import DEFAULT_TRACKER
@@ -123,7 +123,7 @@ def chosen_topic() -> str | None:
     return None if topic == AUTOMATIC else topic
 
 
-def open_model(title: str, path: Path) -> Tracker:
+def open_model(title: str, path: Path) -> Model:
     """Errors name the model by its title, as its path is the server's business."""
     try:
         return _model(title, path, path.stat().st_mtime_ns)
@@ -173,16 +173,16 @@ def _tracker(workspace: Workspace, name: str, files: Mapping[str, Path], ontolog
 
 
 @st.cache_resource(max_entries=6, show_spinner="Opening the model…")
-def _model(title: str, path: Path, changed: int) -> Tracker:
+def _model(title: str, path: Path, changed: int) -> Model:
     from kgdst.trackers.model_file import parse_model
 
     return parse_model(path.read_bytes(), title)
 
 
 @lru_cache(maxsize=6)
-def _with_facts(model: Tracker, ontology: Ontology) -> Tracker:
+def _with_facts(model: Model, ontology: Ontology) -> Tracker:
     """A model adds the user's graph to what it carries, unless it was trained to do without one."""
-    return with_graph(model, ontology.facts) if uses_graph(model) else model
+    return with_graph(model, ontology.facts) if model.graph else model
 
 
 _untrained = lru_cache(maxsize=32)(build_tracker)
