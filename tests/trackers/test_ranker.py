@@ -229,6 +229,12 @@ def test_removing_what_an_explanation_names_lowers_its_value(ranker, knowledge):
     assert len(results) >= 12 and all(results)
 
 
+def test_a_word_that_is_cut_off_from_a_value_does_not_come_back_through_a_synonym(ranker, knowledge):
+    (belief,) = track_dialog(ranker, ["I want Thai"], knowledge)[0].beliefs
+    cut = Edits(cuts=frozenset({frozenset(("word:thai", belief.evidence.path[-1].target))}))
+    assert confidence(ranker, knowledge, ["I want Thai"], belief, cut) == 0
+
+
 def test_track_prints_the_path(ranker, cli, tmp_path):
     save_model(ranker, tmp_path / "model")
     printed = cli("track", "--model", tmp_path / "model", stdin="Where can I get sushi?").out

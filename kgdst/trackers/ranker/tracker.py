@@ -90,12 +90,15 @@ class _RankerSession:
     def _read(self, turn: Turn, topic: str) -> Iterator[Utterance]:
         """The turn's n-best list. What can change the frame is read off the dialog's own graph."""
         graph, inventory, local = self._graph, self._ranker.inventory, local_linker(self._graph.linker)
+        cuts = graph.linker.edits.cuts
         for rank, text in enumerate(hypotheses(turn)):
             if rank == 0 and is_tracked(turn, inventory.ontology):
                 reading, found = graph.reading(), find_candidates(graph, inventory.ontology)
             else:
                 reading = local.read(text)
                 found = cached_candidates(reading, local, inventory.ontology, graph.tuning.smoothing)
+            # Words that the user has cut off from a value do not come back to it through a synonym.
+            found = [c for c in found if not (c.is_named and {c.mention.node, c.path[-1].target} in cuts)]
             yield Utterance(text, reading.tokens, found, local.base, inventory, topic)
 
 
