@@ -150,7 +150,8 @@ def test_only_the_dialogs_own_domains_are_filled(name):
 
 
 def test_any_turns_give_a_frame_of_the_ontologys_slots():
-    pieces = """yes no not to from at 7 7:30 pm the name is Kim Ana de " ? . , - make it instead for one May IT
+    pieces = """yes no not to from at 7 7:30 pm the name is Kim Ana de " ? . , - make it instead for one
+        May IT
         tandem friday how many when where of and a@b.co non refundable any""".split()
     slots = FLIGHT | HIRE | PLAIN | STAY | {"first_name": TEXT, "last_name": TEXT}
     follower = tracker(slots)
