@@ -116,7 +116,9 @@ def in_digits(text: str) -> tuple[str, list[int], list[int]]:
     """The text in lower case, with its numbers in digits, and where each character began and ended."""
     lower = "".join(letter.lower()[0] for letter in text)
     counted = _PRONOUN.sub(lambda match: "_" * len(match[0]), lower)
-    words = [_NumberToken(match) for match in re.finditer(r"\w+(?:(?<=ty)-\w+)?|[^\w\s]", counted)]
+    words = [
+        _NumberToken(match) for match in re.finditer(r"\w+(?:(?<=ty)-\w+)?|[^\w\s\ud800-\udfff]", counted)
+    ]
     letters, starts, ends = list(lower), list(range(len(text))), list(range(1, len(text) + 1))
     changes = [(*match.span(), " ") for match in re.finditer(r"\s{2,}", lower)]
     for number in find_numbers(words, "en", 0):

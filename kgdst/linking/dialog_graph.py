@@ -20,6 +20,7 @@ class NodeScores:
     ) -> None:
         self.graph, self.adjacency, self.tuning = graph, adjacency, tuning
         self.observed = observed  # node ids, a list a turn
+        self._paths: dict[tuple[int, str], list[tuple[Edge, bool]]] = {}
 
     @cached_property
     def system(self) -> sparse.csr_array:
@@ -71,6 +72,11 @@ class NodeScores:
 
         Each edge comes with whether it is walked backward, from its target to its source.
         """
+        if (observation, node) not in self._paths:  # finding a topic asks once for each topic
+            self._paths[observation, node] = self._climb(observation, node)
+        return self._paths[observation, node]
+
+    def _climb(self, observation: int, node: str) -> list[tuple[Edge, bool]]:
         f, matrix = self.latest[:, observation], self.adjacency
         here, edges = self.graph.index[node], list[tuple[Edge, bool]]()
         while True:

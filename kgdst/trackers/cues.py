@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise, zip_longest
 
 from kgdst.linking.text import Token, label_words, name_words
@@ -131,6 +132,7 @@ def direction(tokens: Sequence[Token], position: int) -> str | None:
     return next((way for way, words in _DIRECTIONS.items() if _word_before(tokens, position) in words), None)
 
 
+@lru_cache(maxsize=4096)
 def slot_direction(slot: str) -> str | None:
     """The same for a slot's name.
 
@@ -140,6 +142,7 @@ def slot_direction(slot: str) -> str | None:
     return next((way for way, words in _DIRECTIONS.items() if not words.isdisjoint(label_words(slot))), None)
 
 
+@lru_cache(maxsize=4096)
 def described_direction(description: str) -> str | None:
     """The same for a slot's description, where "to" tells only at the end: "The city to fly from"."""
     *words, last = name_words(description) or [""]
