@@ -1,6 +1,7 @@
 """The best tracker: it scores each candidate (slot, value) with weights that all values share.
 
 A turn goes through `utterance`, `features`, `batching`, `network` and `state`, which `tracker` calls in turn.
+`joining` adds the part for values that no list has.
 """
 
 from collections.abc import Mapping
@@ -23,12 +24,12 @@ def check(name: str, corpus: Corpus | None, **options: Any) -> None:
 
 
 def train(name: str, corpus: Corpus, knowledge: Knowledge, **options: Any) -> Trained:
-    from kgdst.trackers.ranker.training import train_ranker  # loads torch
+    from kgdst.trackers.ranker.joining import train_joined  # loads torch
 
-    return train_ranker(corpus, knowledge, **options)
+    return train_joined(corpus, knowledge, **options)
 
 
 def restore(name: str, ontology: Ontology, config: Mapping[str, Any], arrays: Mapping[str, Any]) -> Trained:
-    from kgdst.trackers.ranker.tracker import Ranker
+    from kgdst.trackers.ranker.joining import restore_joined
 
-    return Ranker(ontology, config, arrays)
+    return restore_joined(ontology, config, arrays)

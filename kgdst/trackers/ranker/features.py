@@ -59,6 +59,7 @@ class Featuriser:
     def __init__(self, inventory: Inventory, phrases: Phrasebook, base: BaseGraph, topic: str) -> None:
         self._inventory, self._phrases, self._topic = inventory, phrases, topic
         self._slots = {i: slot for i, slot in enumerate(inventory.slots) if slot.topic == topic}
+        self._open: set[int] = set()  # the slots that this turn may fill
         self._past: list[Spoken] = []  # latest first
         self._domains: dict[str, int] = {}  # -> the turn that last named it
         self._nbest = NBestHistory(inventory)
@@ -74,6 +75,7 @@ class Featuriser:
         bag, proposals = {}, []
         if is_tracked(turn, ontology):
             self._nbest.add(turn, nbest)
+            self._open = {i for i, slot in self._slots.items() if ontology.in_play(slot.name, turn.domains)}
             bag, about = self._turn_bag(now), self._slot_features(now.text)
             proposals = list(self._current(now, nbest))
             proposals += self._earlier(now.text, {p.pair for p in proposals if p.reason == Reason.SAID})
@@ -102,7 +104,8 @@ class Featuriser:
         found: dict[tuple[int, Reason], dict[int, list[ValueMention]]] = defaultdict(dict)  # by rank
         for rank, text in enumerate(nbest):
             for pair, reason, mention in self._mentioned(text, rank == 0):
-                found[pair, reason].setdefault(rank, []).append(mention)
+                if self._inventory.slot_of[pair] in self._open:
+                    found[pair, reason].setdefault(rank, []).append(mention)
         for (pair, reason), mentions in found.items():
             rank, slot, key = min(mentions), int(self._inventory.slot_of[pair]), self._inventory.keys[pair]
             if reason != Reason.SAID and any(said <= rank for said in found.get((pair, Reason.SAID), ())):
@@ -121,7 +124,9 @@ class Featuriser:
         for age, past in enumerate(self._past[:_MEMORY]):
             if age and (past.who == "u" or self._inventory.ontology.both_speakers):
                 continue
-            for mention, slot, pair in [entry for entry in past.text.found if entry[2] not in taken]:
+            for mention, slot, pair in [
+                e for e in past.text.found if e[1] in self._open and e[2] not in taken
+            ]:
                 if mention.named and (age == 0 or mention.candidate) and not past.text.inside(mention):
                     features = [f"past {how}" for how in self._how(past.text, mention, slot, Reason.SAID)]
                     features += [f"age {age}", *(() if age else _reply(past.text, reply))]
@@ -135,7 +140,7 @@ class Featuriser:
             signs += [f"indifferent {mass > 0.1} {mass > 0.5}", f"indifferent naming={naming}"]
         if last and text.words[:1] in (["no"], ["nope"], ["not"]):
             signs.append(f"refuses preference={cues.asks_preference(last.tokens)}")
-        for slot in self._slots.keys() & self._inventory.dontcare.keys():
+        for slot in self._open & self._inventory.dontcare.keys():
             head, mention = self._slots[slot].head, None
             features = [*signs, *(f"{sign} {name}" for sign in signs for name in about[slot])]
             if head in text.names:
@@ -181,7 +186,8 @@ class Featuriser:
             for key in keys:
                 domains[key].add(self._slots[slot].domain)
         found, last = {}, self._past[0].text if self._past else self._silence
-        for slot, (_, _, domain, head, _) in self._slots.items():
+        for slot in self._open:
+            _, _, domain, head, _ = self._slots[slot]
             sibling = domain and {domain} in domains.values()  # "Thai" gives away the restaurant
             facts = {"named": head in text.names, "filled": text.named.get(slot), "sibling filled": sibling}
             features = found[slot] = [name for name in facts if facts[name]]

@@ -1,6 +1,6 @@
 """A trained ranker following one dialog, and saying why it holds each value."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,9 @@ class Ranker:
 
     def start(self, graph: DialogGraph, threshold: float) -> "_RankerSession":
         return _RankerSession(self, graph, threshold)
+
+    def can_give(self, slot: str, value: str, texts: Sequence[str]) -> bool:
+        return any(self.inventory.pairs(topic, {slot: (value,)}) for topic in self.ontology.topics)
 
     def dump(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
         return self.config, self._arrays

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -15,10 +16,11 @@ from kgdst.errors import InputError
 from kgdst.linking.linker import Linker
 from kgdst.linking.presets import Edits
 from kgdst.metrics import Metrics, count
+from kgdst.ontology import Ontology
 from kgdst.trackers.ranker.augmentation import augment, with_made_up_concepts
 from kgdst.trackers.ranker.batching import Batch, Layout
 from kgdst.trackers.ranker.calibration import calibrate, fit_scaling
-from kgdst.trackers.ranker.dataset import Encoded, TrainingTexts, episodes_of
+from kgdst.trackers.ranker.dataset import Encoded, Episode, TrainingTexts, episodes_of
 from kgdst.trackers.ranker.inventory import Inventory
 from kgdst.trackers.ranker.network import RankerNetwork, predict
 from kgdst.trackers.ranker.phrases import learn_carries, learn_phrases
@@ -46,16 +48,12 @@ def train_ranker(
     graph: bool = True,
     augmentation: bool = True,
 ) -> Ranker:
-    ontology, splits = corpus.ontology, training_splits(corpus, share=0.1)
-    learned, held_out = (list(episodes_of(dialogs, ontology)) for dialogs in splits)
-    if not learned:
-        raise InputError(
-            f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
-            "Add labelled training dialogs, or give the ontology that they use."
-        )
+    ontology, (learned, held_out) = corpus.ontology, split_episodes(corpus)
     inventory, chance = Inventory(ontology), random.Random(seed)
     linker = Linker(knowledge, with_made_up_concepts(inventory, chance), edits=Edits(graph=graph))
     made_up = augment(linker, inventory, chance) if augmentation else []
+    if all(episode.turns[0].domains for episode in learned):
+        made_up = [_within_domains(episode, ontology) for episode in made_up]
     dataset = TrainingTexts([*learned, *made_up, *held_out], linker, inventory, report)
     passages = list(dataset.passages(learned))
     # A value among several is carried to its own slot, so that a correction can drop it.
@@ -88,6 +86,25 @@ def train_ranker(
     members = [trainer.average.module.state_dict() for trainer in trainers]
     arrays = {name: torch.stack([member[name] for member in members]).half().numpy() for name in members[0]}
     return Ranker(ontology, config | {"scaling": scaling, "threshold": threshold}, arrays)
+
+
+def split_episodes(corpus: Corpus) -> tuple[list[Episode], list[Episode]]:
+    """Those to learn from, and those to make choices on."""
+    ontology, splits = corpus.ontology, training_splits(corpus, share=0.1)
+    learned, held_out = (list(episodes_of(dialogs, ontology)) for dialogs in splits)
+    if not learned:
+        raise InputError(
+            f"{corpus.name}: no training dialog has a state under one of the ontology's topics. "
+            "Add labelled training dialogs, or give the ontology that they use."
+        )
+    return learned, held_out
+
+
+def _within_domains(episode: Episode, ontology: Ontology) -> Episode:
+    """With turns that name the domains of its labels, as those of the corpus do."""
+    slots = (slot for label in episode.labels if label for slot in label.frame)
+    domains = tuple(dict.fromkeys(ontology.spec(slot).domain for slot in slots))
+    return episode._replace(turns=[replace(turn, domains=domains) for turn in episode.turns])
 
 
 def _drop_rare(train: Encoded, names: Sequence[str], always_kept: int) -> dict[str, int]:
