@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 
 from kgdst.graph.graph import Cut, Edge, Node
 from kgdst.linking.kinds import OTHER, head_of, kind_of
-from kgdst.linking.senses import Context, RankedSense, is_proper
+from kgdst.linking.senses import PREPOSITIONS, Context, RankedSense, is_proper
 from kgdst.linking.text import name_words, root
 from kgdst.linking.usage import is_mentioned_itself
 from kgdst.ontology import Ontology
 from kgdst.wikidata.knowledge import Lookup
-from kgdst.wikidata.queries import ITEMS, MEMBERS, SENSES, STEPS, Item, Question, Sense
+from kgdst.wikidata.queries import ITEMS, MEMBERS, STEPS, Item, Question, Sense
 
 INSTANCE_OF, SUBCLASS_OF = "P31", "P279"
-WHERE_IT_LIES = ("P131", "P276", "P17")  # administrative area, location, country
+WHERE_IT_LIES = ("P131", "P276", "P17", "P159", "P361")  # area, location, country, seat, part of
 MAX_STEPS = 3  # from what was said to what it implies
 MAX_CLASS_DEPTH = 5
 _SENSES_TRIED = 4
 _FEW = 2
 _CLOSE = 3.0  # a sense that is in the class wins if it trails the likeliest by fewer points than this
-_PLACING = frozenset({"", "at", "from", "in", "into", "near", "to"})
+_PLACING = PREPOSITIONS | {"", "about", "for", "see", "the", "visit"}
 
 Path = tuple[tuple[str, str, str], ...]  # item, property, target
 
@@ -105,23 +105,25 @@ class MemberFinder:
         paths: dict[tuple[ClassSlot, str], dict[str, Path]],
     ) -> Iterator[tuple[str, Sense, Path]]:
         """For each slot, a sense that is a member, or else the nearest member to the likeliest sense."""
-        best = said.senses[0]
+        best = said.senses[0].sense
         for slot in self._slots:
             senses = [sense for other, sense in options if other is slot]
             if named := [s for s in senses if self._is_member(s.item.id, slot, s.item.description)]:
                 yield slot.name, named[0], ()
-            elif best.score > 0 and best.sense in senses and (slot.properties or _is_a_place(said)):
-                near = [
-                    path
-                    for qid, path in paths[slot, best.sense.item.id].items()
-                    if self._is_member(qid, slot)
-                ]
-                # A festival or a river that lies in many countries implies none. A city's are its history.
-                spread = sum(len(path) == len(near[0]) for path in near) > _FEW
-                if near and not (
-                    spread and kind_of(best.sense.item.description, best.sense.classes).name != "settlement"
-                ):
-                    yield slot.name, best.sense, near[0]
+            elif best in senses and (slot.properties or _is_a_place(said)):
+                yield from (
+                    (slot.name, best, path) for path in self._nearest(slot, best, paths[slot, best.item.id])
+                )
+
+    def _nearest(self, slot: ClassSlot, sense: Sense, paths: dict[str, Path]) -> list[Path]:
+        """A festival or a river that lies in many countries implies none. A city's many are its history."""
+        found = [path for qid, path in paths.items() if path and self._is_member(qid, slot)]
+        nearest = [path for path in found if len(path) == len(found[0])]
+        if len(nearest) > _FEW and kind_of(sense.item.description, sense.classes).name != "settlement":
+            return []
+        return sorted(
+            nearest, key=lambda path: slot.wikidata_class not in self._step(path[-1][2], INSTANCE_OF)
+        )[:1]
 
     def _is_member(self, qid: str, slot: ClassSlot, description: str = "") -> bool:
         """Paris is a city, and tennis a sport. But a capital is only a kind of city."""
@@ -142,8 +144,16 @@ class MemberFinder:
             label = next((item.label for item in self._ask(ITEMS, [qid]).get(qid, ())), "")
             members, metaclasses = self._ask(MEMBERS, [qid]).get(qid, ()), None
             if 2 * sum(item.label.islower() for item in members) > len(members):
-                named = self._ask(SENSES, [f"type of {label}", f"{label} type"])
-                metaclasses = {sense.item.id for senses in named.values() for sense in senses}
+                self._fetch({(item.id, (INSTANCE_OF,)) for item in members}, 1)
+                kinds = self._ask(
+                    ITEMS, {kind for item in members for kind in self._step(item.id, INSTANCE_OF)}
+                )
+                metaclasses = {
+                    item.id
+                    for found in kinds.values()
+                    for item in found
+                    if root(label) in map(root, item.label.split())
+                }
             self._classes[qid] = label, metaclasses
         return self._classes[qid]
 
@@ -178,17 +188,19 @@ class MemberFinder:
 def _possible(said: Said, slot: ClassSlot) -> Iterator[Sense]:
     """The slot is itself a cue, so a sense may be less known than usual. "French" does not name France."""
     best = max(0.0, said.senses[0].score)
-    ordinary = any(sense.via == "demonym" or not is_proper(sense) for sense, *_ in said.senses)
+    ordinary = any(_is_demonym(sense) or not is_proper(sense) for sense, *_ in said.senses)
     for sense, score, reasons in said.senses[:_SENSES_TRIED]:
         kind = kind_of(sense.item.description, sense.classes)
         obscure = reasons[-1][0] == "too little known a name" and not ordinary
         likely = score > max(0.0, best - _CLOSE) or (obscure and said.context.before in _PLACING)
-        if (
-            likely
-            and sense.via != "demonym"
-            and is_mentioned_itself(sense, said.context, slot.cues | kind.cues, ordinary)
-        ):
+        cues = slot.cues | kind.cues
+        if likely and not _is_demonym(sense) and is_mentioned_itself(sense, said.context, cues, ordinary):
             yield sense
+
+
+def _is_demonym(sense: Sense) -> bool:
+    """Not if it is the place's name too, as in "a New Zealand firm"."""
+    return sense.via == "demonym" and sense.name != sense.item.label
 
 
 def _may_imply(slot: ClassSlot, sense: Sense) -> bool:

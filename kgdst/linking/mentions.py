@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from kgdst.linking.lexicon import Lexicon, Name
 from kgdst.linking.presets import Preset
-from kgdst.linking.senses import Context, RankedSense, rank_senses
-from kgdst.linking.text import root, singulars, tokenize
+from kgdst.linking.senses import PREPOSITIONS, Context, RankedSense, rank_senses
+from kgdst.linking.text import Token, root, singulars, tokenize
 from kgdst.wikidata.queries import Sense
 from kgdst.wikidata.spelling import spellings
 
@@ -50,6 +50,11 @@ class Phrases:
         self.tokens = tuple(
             token._replace(stop=True) if any(start <= token.start < end for start, end in polite) else token
             for token in tokenize(text)
+        )
+        # "In Nice" and "the US" are no stop words.
+        self.tokens = tuple(
+            token._replace(stop=False) if i and _is_a_name(text, self.tokens[i - 1], token) else token
+            for i, token in enumerate(self.tokens)
         )
         self.keys: dict[Span, list[str]] = {span: self._keys(span) for span in self._spans()}
 
@@ -173,6 +178,11 @@ class Phrases:
                 if slips and (end - start > 1 or len(words[start]) >= _SHORTEST_MISSPELLING):
                     names.setdefault((start, end), slips)
         return names
+
+
+def _is_a_name(text: str, before: Token, token: Token) -> bool:
+    introduced = text[before.start : token.start].removesuffix(" ") in PREPOSITIONS | {"the"}
+    return introduced and text[token.start].isupper() and len(token.word) > 1 and "'" not in token.word
 
 
 def _longest_first(spans: Mapping[Span, T]) -> dict[Span, T]:

@@ -11,7 +11,11 @@ _AFTER_A_VERB = frozenset("up out off into it them me us my our your the a an".s
 _BEFORE_A_PERSON = frozenset(
     "mr mrs ms miss dr friend colleague wife husband son daughter brother sister".split()
 )
-_ADVERBS = frozenset("next last early late soon today tonight tomorrow first".split())
+# Content words that often follow a name, and make no compound with it.
+_NO_NOUNS = frozenset(
+    """next last early late soon today tonight tomorrow first looks seems works suits feels appeals
+    beats costs starts comes makes""".split()
+)
 
 
 def is_mentioned_itself(sense: Sense, context: Context, cues: frozenset[str], ordinary: bool) -> bool:
@@ -20,12 +24,12 @@ def is_mentioned_itself(sense: Sense, context: Context, cues: frozenset[str], or
     if before in _BEFORE_A_PERSON:
         return False
     plain = not context.capital and " " not in sense.name
-    if plain and (ordinary or not is_proper(sense)) and (before in _BEFORE_A_VERB or after in _AFTER_A_VERB):
-        return False
-    if plain and is_proper(sense) and context.counted:  # "a hot bath"
+    if plain and ordinary and (before in _BEFORE_A_VERB or after in _AFTER_A_VERB):
         return False
     if root(before) in cues or root(after) in cues:
         return True
+    if plain and is_proper(sense) and context.counted:  # "a hot bath"
+        return False
     if _is_noun(after) and (ordinary or before not in PREPOSITIONS):
         return " " in sense.name or (context.capital and not ordinary and not context.capital_after)
     return not (_is_noun(before) and ordinary and plain)
@@ -33,4 +37,4 @@ def is_mentioned_itself(sense: Sense, context: Context, cues: frozenset[str], or
 
 def _is_noun(word: str) -> bool:
     """Or any other content word that can be part of a compound."""
-    return word.isalpha() and word not in STOP_WORDS and word not in _ADVERBS
+    return word.isalpha() and word not in STOP_WORDS and word not in _NO_NOUNS and not word.endswith("ly")

@@ -189,6 +189,8 @@ CITY = {"type": "wikidata", "class": "Q515"}
 
 def test_a_wikidata_slot_takes_any_member_of_its_class(towers):
     assert frame({"from": CITY, "to": CITY}, "from kobaltana to onhava") == "from=Kobaltana; to=Onhava"
+    assert frame({"city": CITY}, "Kobaltana looks good") == "city=Kobaltana"
+    assert frame({"city": CITY}, "we need kobaltana shorts") == ""
     assert frame({"city": CITY}, "a capital city, like in Zembla") == ""
     assert frame({"city": CITY}, "Onhava / Not Onhava") == ""
 
@@ -221,14 +223,16 @@ def test_a_class_that_could_not_be_asked_about_leaves_the_word_unresolved(towers
 @pytest.mark.realdata
 def test_in_the_extract(online):
     assert frame({"to": CITY}, "I want to see the Eiffel Tower") == "to=Paris"
+    assert frame({"to": CITY}, "a hotel in Nice / no, hong kong") == "to=Hong Kong"
+    assert frame({"to": CITY}, "a hotel in Nice") == "to=Nice"
     assert frame({"genre": ["country", "jazz"]}, "play something from Brazil") == ""
     assert frame({"genre": ["country", "jazz"]}, "play some country") == "genre=country"
     assert frame({"drug": ["prednisone"]}, "I need prednisolone") == ""
 
 
 @pytest.mark.realdata
-@pytest.mark.parametrize("part", ["dev", "test"])
-def test_wikidata_slots_on_varied_requests(online, part):
+@pytest.mark.parametrize(("part", "published"), [("dev", 55), ("test", 87)])
+def test_wikidata_slots_on_varied_requests(online, part, published):
     classes = {"city": "Q515", "country": "Q6256", "language": "Q34770", "sport": "Q349"}
     trackers = {slot: tracker({slot: {"type": "wikidata", "class": qid}}) for slot, qid in classes.items()}
     requests, others = [], []
@@ -239,5 +243,5 @@ def test_wikidata_slots_on_varied_requests(online, part):
             (requests if row["qid"] else others).append(found == row["qid"].split())
     print(row["turn"], found)
     print(f"{part}: {sum(requests)} of {len(requests)} right; {others.count(False)} of {len(others)} filled")
-    assert sum(requests) >= 0.9 * len(requests)
+    assert sum(requests) >= published
     assert others.count(False) < 0.05 * len(others)
