@@ -10,7 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgdst.graph.graph import Origin
-from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_words, stem
+from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_words, root, stem
 from kgdst.ontology import truth_of
 
 _AROUND_AN_ANSWER = frozenset("actually i in it's maybe ok okay please thanks the then think".split())
@@ -67,6 +67,14 @@ class Lexicon:
                 if key not in self._prefixes:
                     break
 
+    def adjective(self, word: str) -> str:
+        """The word of a value's name that an adverb comes from, as in "moderately priced", else the word."""
+        return (
+            self._by_root.get(root(word), word)
+            if word.endswith("ly") and stem(word) not in self._words
+            else word
+        )
+
     def respell(self, word: str) -> str:
         """The word of a value's name that an unknown word is a slip away from, else the word itself."""
         if len(word) < 4 or word[-1] in "+#" or stem(word) in self._words:
@@ -77,6 +85,10 @@ class Lexicon:
         )
         # Two slips may change how a word is spelt, but not how it sounds: prednisolone is not prednisone.
         return near[0] if near and (near[1] < 2 or _consonants(word) == _consonants(near[0])) else word
+
+    @cached_property
+    def _by_root(self) -> dict[str, str]:
+        return {root(word): word for word in sorted(self._value_words)}
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:

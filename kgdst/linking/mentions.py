@@ -161,6 +161,14 @@ class Phrases:
         names = {
             (start, end): tuple(named) for start, end, named in lexicon.matches(self.text, self.tokens, words)
         }
+        adjectives = [token.word if token.stop else lexicon.adjective(token.word) for token in self.tokens]
+        for start, end, named in (
+            lexicon.matches(self.text, self.tokens, adjectives) if adjectives != words else ()
+        ):
+            if forms := tuple(
+                name._replace(relation="form of") for name in named if name.origin == "ontology"
+            ):
+                names.setdefault((start, end), forms)
         respelt = [
             word
             if token.stop

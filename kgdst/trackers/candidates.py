@@ -21,7 +21,7 @@ from kgdst.trackers.base import Hop
 from kgdst.trackers.implied import implied_values, is_stated
 
 ROOT = 4  # a score falls by a factor at every edge; this root spreads what is left over 0 to 1
-SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "misspelling of"})
+SYNONYMS = frozenset({"name", "alias", "same name", "demonym", "short for", "form of", "misspelling of"})
 _FAINT = 0.15
 _IMPLYING_WEIGHT = 0.5  # a lighter edge relates two things, but one does not imply the other
 _AGAINST_THE_EDGE = 0.4

@@ -124,6 +124,8 @@ def frame(slots, turns):
         ({"end": DATE, "start": DATE}, "on the 2nd of March", "start=the 2nd of March"),
         ({"wifi": BOOLEAN}, "system: It has wifi. Shall I book it? / Yes, and do they have wifi?", ""),
         (BOOKING, "system: Under what name? / No thanks, forget the booking", ""),
+        ({"price": ["cheap", "moderate"]}, "something moderately priced", "price=moderate"),
+        ({"delivery": ["urgent", "standard"]}, "I need it urgently", "delivery=urgent"),
         ({"email": TEXT}, "My email is jo.doe@example.org", "email=jo.doe@example.org"),
     ],
 )
