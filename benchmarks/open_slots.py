@@ -54,8 +54,8 @@ def calibration_error(result):
     return np.abs(np.bincount((sure * 10).astype(int).clip(max=9), sure - right)).sum() / len(sure)
 
 
-def main(path, every="1"):
-    corpus, home = thinned(load_corpus(Path(path)), int(every)), Path(tempfile.mkdtemp())
+def main(home, path, every="1"):
+    corpus = thinned(load_corpus(Path(path)), int(every))
     knowledge, started, stages = Knowledge(Settings(home, offline=True)), process_time(), set()
 
     def report(progress):
@@ -66,7 +66,7 @@ def main(path, every="1"):
     model = train_tracker("ranker", corpus, knowledge, report=report)
     save_model(model, file := home / "model.kgdst")
     print(f"{len(corpus.split('train'))} dialogs in {process_time() - started:.0f} s of CPU")
-    print(f"{file}: {file.stat().st_size / 1e6:.0f} MB")
+    print(f"Model file: {file.stat().st_size / 1e6:.0f} MB")
     print("Tracked by lists:", *sorted(set(corpus.ontology.slots) - model.span_slots), flush=True)
     started, result = process_time(), evaluate(model, corpus, "dev", knowledge)
     turns = sum(len(dialog.turns) for dialog in result.dialogs)
@@ -82,4 +82,5 @@ def main(path, every="1"):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), *sys.argv[1:])
