@@ -14,6 +14,7 @@ from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_wor
 from kgdst.ontology import truth_of
 
 _AROUND_AN_ANSWER = frozenset("actually i in it's maybe ok okay please thanks the then think".split())
+_SPELLINGS = [pair for us, uk in (("ter", "tre"), ("or", "our")) for pair in ((us, uk), (uk, us))]
 _AFTER_A_SUBJECT = frozenset("is please sounds suits will works would".split())
 
 
@@ -67,13 +68,14 @@ class Lexicon:
                 if key not in self._prefixes:
                     break
 
-    def adjective(self, word: str) -> str:
-        """The word of a value's name that an adverb comes from, as in "moderately priced", else the word."""
-        return (
-            self._by_root.get(root(word), word)
-            if word.endswith("ly") and stem(word) not in self._words
-            else word
-        )
+    def listed_form(self, word: str) -> str:
+        """The word of a value's name that this is a form of: its adverb, or its American or British spelling."""
+        if stem(word) in self._words or len(word) < 5:
+            return word
+        if word.endswith("ly"):
+            return self._by_root.get(root(word), word)
+        swapped = (word.removesuffix(old) + new for old, new in _SPELLINGS if word.endswith(old))
+        return next((other for other in swapped if other in self._value_words), word)
 
     def respell(self, word: str) -> str:
         """The word of a value's name that an unknown word is a slip away from, else the word itself."""

@@ -161,10 +161,8 @@ class Phrases:
         names = {
             (start, end): tuple(named) for start, end, named in lexicon.matches(self.text, self.tokens, words)
         }
-        adjectives = [token.word if token.stop else lexicon.adjective(token.word) for token in self.tokens]
-        for start, end, named in (
-            lexicon.matches(self.text, self.tokens, adjectives) if adjectives != words else ()
-        ):
+        listed = [token.word if token.stop else lexicon.listed_form(token.word) for token in self.tokens]
+        for start, end, named in lexicon.matches(self.text, self.tokens, listed) if listed != words else ():
             if forms := tuple(
                 name._replace(relation="form of") for name in named if name.origin == "ontology"
             ):

@@ -126,6 +126,8 @@ def frame(slots, turns):
         (BOOKING, "system: Under what name? / No thanks, forget the booking", ""),
         ({"price": ["cheap", "moderate"]}, "something moderately priced", "price=moderate"),
         ({"delivery": ["urgent", "standard"]}, "I need it urgently", "delivery=urgent"),
+        ({"area": ["centre", "harbor"]}, "in the center / no, by the harbour", "area=harbor"),
+        ({"area": ["centre", "harbor"]}, "in the center of town", "area=centre"),
         ({"email": TEXT}, "My email is jo.doe@example.org", "email=jo.doe@example.org"),
     ],
 )

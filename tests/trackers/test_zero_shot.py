@@ -164,7 +164,7 @@ def test_bad_input_gets_one_message(cli, options, stdin, message):
 @pytest.mark.realdata
 @pytest.mark.parametrize(
     ("options", "least"),
-    [((), 0.67), (("--graph", "woz-aliases"), 0.87)],
+    [((), 0.83), (("--graph", "woz-aliases"), 0.87)],
     ids=["zero-shot", "with aliases that were tuned on it"],
 )
 def test_woz_dev(online, shared, cli, options, least):

@@ -8,7 +8,8 @@ Phrasebook: TypeAlias = Mapping[str, Sequence[int]]
 """A phrase -> the pairs that it may stand for."""
 
 _LONGEST = 2
-_FEWEST_USES, _FEWEST_CARRIES = 4, 5
+_FEWEST_CARRIES = 5
+_MANY = 5000  # passages, among which a phrase can meet a value two or three times by chance
 _LOWEST_PRECISION = 0.08
 
 
@@ -27,7 +28,7 @@ def spans(words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             yield start, end, " ".join(words[start:end])
 
 
-def learn_phrases(passages: Iterable[Passage]) -> Phrasebook:
+def learn_phrases(passages: Sequence[Passage]) -> Phrasebook:
     """For each pair, the few phrases that best cover the passages where nothing else explains it."""
     uses: dict[str, list[Passage]] = defaultdict(list)
     missed: dict[int, list[set[str]]] = defaultdict(list)
@@ -36,17 +37,17 @@ def learn_phrases(passages: Iterable[Passage]) -> Phrasebook:
             uses[phrase].append(passage)
         for pair in passage.unexplained:
             missed[pair].append(passage.phrases)
-    book = defaultdict(list)
+    book, fewest_uses = defaultdict(list), 4 if len(passages) > _MANY else 2
     for pair, left in sorted(missed.items()):
         counts = Counter(phrase for phrases in left for phrase in phrases)
         chances = {
             phrase: sum(pair not in passage.settled for passage in uses[phrase])
             for phrase, count in counts.items()
-            if count >= _FEWEST_USES and len(uses[phrase]) * _LOWEST_PRECISION < 10 * count
+            if count >= fewest_uses and len(uses[phrase]) * _LOWEST_PRECISION < 10 * count
         }
         while chances:
             phrase = max(chances, key=lambda phrase: (counts[phrase] ** 1.5 / (chances[phrase] + 3), phrase))
-            if counts[phrase] >= max(_FEWEST_USES, _LOWEST_PRECISION * chances[phrase]):
+            if counts[phrase] >= max(fewest_uses, _LOWEST_PRECISION * chances[phrase]):
                 book[phrase].append(pair)
                 left = [phrases for phrases in left if phrase not in phrases]
                 counts = Counter(phrase for phrases in left for phrase in phrases)
