@@ -69,7 +69,7 @@ class Lexicon:
                     break
 
     def listed_form(self, word: str) -> str:
-        """The word of a value's name that this is a form of: its adverb, or its American or British spelling."""
+        """The word of a value that this is the adverb of, or the American or British spelling of."""
         if stem(word) in self._words or len(word) < 5:
             return word
         if word.endswith("ly"):
