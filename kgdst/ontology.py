@@ -51,6 +51,19 @@ class Fact(NamedTuple):
     weight: float = 1.0
 
 
+@dataclass(frozen=True)
+class TopicWeights:
+    """How much each sign supports a topic, and how much support a topic needs."""
+
+    opening: float = 0.12  # what a first topic needs
+    user_switch: float = 0.45  # the lead that a new topic needs over the current one, in a user's turn
+    system_switch: float = 0.8
+    described: float = 0.8  # a word of its name. One of its description or of a slot's name has half
+    value: float = 0.7
+    borrowed_value: float = 0.15  # a value that the graph ties more closely to another topic
+    asked_about: float = 0.35  # a value of such a slot, which most topics have
+
+
 @dataclass(frozen=True, eq=False)
 class Ontology:
     """What can be tracked. Compared by identity, so what is derived from one can be cached."""
@@ -65,6 +78,7 @@ class Ontology:
     rows_imply: bool = True  # naming a row of a table fills the slots of its columns
     starter: bool = False  # whether the built-in travel graph takes part
     aliases_from: tuple[str, ...] = ()  # the built-in lists of aliases that it declares as its own
+    topic_weights: TopicWeights = TopicWeights()
 
     def spec(self, slot: str, topic: str | None = None) -> SlotSpec:
         """With no topic, that of the first topic which has the slot."""

@@ -168,6 +168,27 @@ def test_any_turns_give_a_frame_of_the_ontologys_slots():
             assert all(len(values) == 1 and values[0].strip() for values in state.frame.values())
 
 
+TOPICS = {
+    "flight": {"description": "Fly somewhere by plane", "slots": {"seats": NUMBER, "day": DATE}},
+    "hotel": {"description": "Find a room to stay in", "slots": {"nights": NUMBER, "day": DATE}},
+}
+
+
+def test_a_topic_is_found_by_its_own_words_with_the_ontologys_weights():
+    turns = ["Hello", "I am flying on Friday", "two seats", "And a hotel for 3 nights"]
+    states = kgdst.track(turns, ontology={"topics": TOPICS})
+    assert [state.topic for state in states] == [None, "flight", "flight", "hotel"]
+    assert [state.frame for state in states[2:]] == [
+        {"day": ("Friday",), "seats": ("2",)},
+        {"nights": ("3",)},
+    ]
+    steady = {"topics": TOPICS, "topic_weights": {"user_switch": 5}}
+    assert kgdst.track(turns, ontology=steady)[-1].topic == "flight"
+    for weights, message in (({"swich": 1}, "swich"), ({"value": "high"}, "not a number")):
+        with pytest.raises(kgdst.InputError, match=message):
+            kgdst.load_ontology({"topics": TOPICS, "topic_weights": weights})
+
+
 def test_what_it_can_give():
     can_give, said = tracker(BOOKING).can_give, ["Ask for Kim Lee at 5pm"]
     assert can_give("time", "17:00", said) and can_give("name", "kim lee", said)

@@ -1,13 +1,15 @@
 """An ontology that a person wrote: our `slots` or `topics`, DSTC4's `tagsets` or WOZ's `informable`."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import asdict
 
 from kgdst.corpora.ontology.domains import with_domains
 from kgdst.corpora.ontology.entry import Entry, closest
 from kgdst.corpora.ontology.slot import DeclaredSlot, read_slot
 from kgdst.corpora.ontology.tables import read_tables
 from kgdst.corpora.spelling import slot_key
-from kgdst.ontology import ONLY_TOPIC, Ontology, SlotSpec
+from kgdst.ontology import ONLY_TOPIC, Ontology, SlotSpec, TopicWeights
 from kgdst.settings import alias_lists
 
 FORMAT = 1
@@ -23,6 +25,7 @@ _KEYS = (
     "rows_imply",
     "starter",
     "aliases_from",
+    "topic_weights",
     "format",
 )
 _REMARKS = ("about", "name", "comment", "version")
@@ -61,6 +64,7 @@ def read_written(document: Entry) -> Ontology:
         rows_imply=document["rows_imply"].flag(default=not as_dstc4),
         starter=document["starter"].flag(default=as_dstc4),
         aliases_from=_STORED_ALIASES if stored else _alias_lists(document["aliases_from"]),
+        topic_weights=_topic_weights(document["topic_weights"]),
     )
     return with_domains(ontology) if stored else ontology
 
@@ -69,6 +73,15 @@ def _alias_lists(entry: Entry) -> tuple[str, ...]:
     if unknown := set(entry.texts()) - alias_lists().keys():
         raise entry.error(f'there is no list "{min(unknown)[:80]}". Choose from: {", ".join(alias_lists())}.')
     return entry.texts()
+
+
+def _topic_weights(entry: Entry) -> TopicWeights:
+    weights = entry.named("weight")
+    entry.allow(asdict(TopicWeights()), '"topic_weights"')
+    for weight in weights.values():
+        if not re.fullmatch(r"\d{1,3}(\.\d+)?", weight.text()):
+            raise weight.error("this is not a number from 0 to 999. Write it as 0.5.")
+    return TopicWeights(**{name: float(weight.text()) for name, weight in weights.items()})
 
 
 def _style(document: Entry) -> str:
