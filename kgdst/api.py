@@ -111,10 +111,8 @@ def track(
     >>> track("Coach, please", ontology={"slots": {"cabin": ["coach", "business"]}}, graph=False)[0].frame
     {'cabin': ('coach',)}
     """
-    conversation, readings = (
-        Conversation(_tracker("zero-shot" if tracker is None else tracker, ontology, graph)),
-        [],
-    )
+    conversation = Conversation(_tracker("zero-shot" if tracker is None else tracker, ontology, graph))
+    readings = []
     for turn in [turns] if isinstance(turns, str) else turns:
         conversation.say(turn)
         if conversation.tracker.preset:

@@ -10,7 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kgdst.graph.graph import Origin
-from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_words, root, stem
+from kgdst.linking.text import STOP_WORDS, Token, extend_key, name_key, name_words, neighbours, root, stem
 from kgdst.ontology import truth_of
 
 _AROUND_AN_ANSWER = frozenset("actually i in it's maybe ok okay please thanks the then think".split())
@@ -126,10 +126,7 @@ def _is_meant(value: str, text: str, tokens: Sequence[Token], position: int) -> 
     token = tokens[position]
     if truth_of(token.word) is not None:  # they answer a question, and name nothing
         return False
-    before, after = (
-        tokens[i] if 0 <= i < len(tokens) and tokens[i].clause == token.clause else None
-        for i in (position - 1, position + 1)
-    )
+    before, after = neighbours(tokens, position, position + 1)
     if all(other is token or other.word in _AROUND_AN_ANSWER for other in tokens):
         return True
     if value != value.lower() and text[token.start : token.end] == value and not text.isupper():

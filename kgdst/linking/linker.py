@@ -105,7 +105,14 @@ class Linker:
         senses = look_up(SENSES, (key for p in phrases.values() for keys in p.keys.values() for key in keys))
         spans = {text: p.named_spans(senses.found, self.base.lexicon) for text, p in phrases.items()}
         finder = MemberFinder(self._class_slots, look_up, self.edits.cuts)
-        links = self._link_all(phrases, spans, finder)
+        links = {
+            (text, span.start, span.end): self._links(phrases[text].words((span.start, span.end)), span)
+            for text, listed in spans.items()
+            for span in listed
+        }
+        for key, members in self._members(phrases, spans, finder):  # a slot's class settles the sense
+            meant = tuple(dict.fromkeys(member.sense for member in members))
+            links[key] = links[key]._replace(senses=meant, members=members)
         statements = look_up(STATEMENTS, (qid for link in links.values() for qid in link.items))
         above = {
             qid: _upward(found) if self.preset.depth > 1 else [] for qid, found in statements.found.items()
@@ -135,38 +142,28 @@ class Linker:
                 )
                 keys = [key for span, keys in turn.keys.items() if start <= span[0] < end for key in keys]
                 settled = whole.issuperset(link.items) and senses.settles(keys)
-                if self.edits.graph and not (settled and not (ranked and finder.unsettled)):
+                if self.edits.graph and (not settled or (ranked and finder.unsettled)):
                     unresolved.append(mentions[-1].text)
             readings[text] = Reading(
                 turn.tokens, tuple(mentions), tuple(dict.fromkeys(unresolved)), fetched, problem
             )
         return [readings[text] for text in texts]
 
-    def _link_all(
+    def _members(
         self, phrases: Mapping[str, Phrases], spans: Mapping[str, Sequence[NamedSpan]], finder: MemberFinder
-    ) -> dict[tuple[str, int, int], "_Links"]:
-        links, said = {}, {}
+    ) -> list[tuple[tuple[str, int, int], tuple[Member, ...]]]:
+        """What each span names or implies for the slots that take a class. One inside another has no say."""
+        if not self._class_slots:
+            return []
+        said = {}
         for text, turn in phrases.items():
-            for span in spans[text]:
-                key, words = (text, span.start, span.end), turn.words((span.start, span.end))
-                links[key] = self._links(words, span)
-                chosen = self.edits.senses.get(words)
-                options = [r._replace(score=1) for r in span.senses if r.sense.item.id == chosen]
-                inner = any(
-                    o is not span and o.start <= span.start and span.end <= o.end for o in spans[text]
-                )
-                if (
-                    self._class_slots
-                    and not inner
-                    and (senses := span.senses if chosen is None else tuple(options))
-                ):
-                    said[key] = Said(senses, turn.context(span.start, span.end))
-        members = finder.find(said.values()) if said else {}
-        for key, mention in said.items():
-            if found := members[mention]:  # a slot's class settles the sense
-                meant = tuple(dict.fromkeys(member.sense for member in found))
-                links[key] = links[key]._replace(senses=meant, members=found)
-        return links
+            for start, end, _, senses in spans[text]:
+                if (chosen := self.edits.senses.get(turn.words((start, end)))) is not None:
+                    senses = tuple(r._replace(score=1) for r in senses if r.sense.item.id == chosen)
+                if senses and sum(other.start <= start and end <= other.end for other in spans[text]) == 1:
+                    said[text, start, end] = Said(senses, turn.context(start, end))
+        found = finder.find(said.values()) if said else {}
+        return [(key, found[mention]) for key, mention in said.items() if found[mention]]
 
     def _links(self, words: str, span: NamedSpan) -> "_Links":
         names, ranked = span.names, span.senses

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from kgdst.linking.lexicon import Lexicon, Name
 from kgdst.linking.presets import Preset
 from kgdst.linking.senses import PREPOSITIONS, Context, RankedSense, rank_senses
-from kgdst.linking.text import Token, root, singulars, tokenize
+from kgdst.linking.text import Token, neighbours, root, singulars, tokenize
 from kgdst.wikidata.queries import Sense
 from kgdst.wikidata.spelling import spellings
 
@@ -128,10 +128,7 @@ class Phrases:
 
     def context(self, start: int, end: int) -> Context:
         tokens, capitals = self.tokens, self._capitals
-        before, after = (
-            tokens[i].word if 0 <= i < len(tokens) and tokens[i].clause == tokens[start].clause else ""
-            for i in (start - 1, end)
-        )
+        before, after = (token.word if token else "" for token in neighbours(tokens, start, end))
         return Context(
             capital=any(capitals[start:end]),
             cased=any(capitals),

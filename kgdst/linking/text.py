@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect
+from collections.abc import Sequence
 from functools import cache, lru_cache, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -79,6 +80,20 @@ def tokenize(text: str) -> tuple[Token, ...]:
             )  # "I- I want"
             tokens.append(Token(word, start, end, bisect(clause_ends, start), stop, hidden))
     return tuple(tokens)
+
+
+def overlapping(tokens: Sequence[Token], start: int, end: int) -> list[int]:
+    """The positions of the tokens that have a character from `start` up to `end`."""
+    return [i for i, token in enumerate(tokens) if token.start < end and start < token.end]
+
+
+def neighbours(tokens: Sequence[Token], start: int, end: int) -> tuple[Token | None, Token | None]:
+    """The tokens just before and after some others, if they are in the first one's clause."""
+    before, after = (
+        tokens[i] if 0 <= i < len(tokens) and tokens[i].clause == tokens[start].clause else None
+        for i in (start - 1, end)
+    )
+    return before, after
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

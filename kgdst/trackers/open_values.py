@@ -7,7 +7,7 @@ from itertools import groupby
 
 from kgdst.linking.dialog_graph import DialogGraph
 from kgdst.linking.linker import Mention, Patch
-from kgdst.linking.text import Token
+from kgdst.linking.text import Token, overlapping
 from kgdst.ontology import Ontology, truth_of
 from kgdst.quantities import find_quantities, quantity_of
 from kgdst.trackers.base import Hop
@@ -40,7 +40,7 @@ def quantity_candidates(
     for _, same_words in groupby(find_quantities(text), lambda quantity: quantity.start):
         options = []
         for start, end, kind, value, sure in same_words:
-            inside = [i for i, token in enumerate(tokens) if token.start < end and start < token.end]
+            inside = overlapping(tokens, start, end)
             for slot in slots if inside else ():
                 spelling = listed_quantities(ontology, topic, slot).get((kind, value))
                 if slot_shape(ontology, slot) == kind:

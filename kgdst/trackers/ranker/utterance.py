@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from kgdst.linking.base_graph import BaseGraph
 from kgdst.linking.linker import Linker
-from kgdst.linking.text import Token
+from kgdst.linking.text import Token, overlapping
 from kgdst.quantities import find_quantities
 from kgdst.trackers import cues
 from kgdst.trackers.candidates import Candidate
@@ -124,6 +124,6 @@ def local_linker(linker: Linker) -> Linker:
 
 def _quantities(text: str, tokens: Sequence[Token]) -> Iterator[ValueMention]:
     for start, end, kind, value, sure in find_quantities(text):
-        said = [i for i, token in enumerate(tokens) if token.start < end and start < token.end]
+        said = overlapping(tokens, start, end)
         if said and value and sure and kind != "date":
             yield ValueMention(said[0], said[-1] + 1, value)
