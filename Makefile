@@ -7,8 +7,9 @@ CPU_TORCH := torch==2.13.0+cpu
 run: .venv/.installed
 	$(BIN)/kgdst app
 
+# One thread a worker: with a thread for every core in each, the workers slow each other down.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
